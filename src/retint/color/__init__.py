@@ -1,0 +1,1 @@
+"""CIELAB, RGB spaces, colour differences and lookup tables."""

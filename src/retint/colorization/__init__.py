@@ -1,0 +1,1 @@
+"""Grey to colour, on arrays."""

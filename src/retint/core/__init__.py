@@ -1,0 +1,1 @@
+"""Errors, threads, progress, the cache and safe writing."""

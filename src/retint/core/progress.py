@@ -1,0 +1,47 @@
+"""How the library speaks without printing: events go to whoever listens in the current context."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` of `total` units of a task are finished."""
+
+    task: str
+    done: int
+    total: int
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One line that the user should read."""
+
+    text: str
+
+
+Listener = Callable[[Progress | Notice], None]
+
+_listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    """Send the events of the calls made inside the block to `listener`, possibly from other threads."""
+    token = _listeners.set((*_listeners.get(), listener) if listener else _listeners.get())
+    try:
+        yield
+    finally:
+        _listeners.reset(token)
+
+
+def emit(event: Progress | Notice) -> None:
+    for listener in _listeners.get():
+        listener(event)
+
+
+def notice(text: str) -> None:
+    emit(Notice(text))

@@ -1,0 +1,1 @@
+"""Picture, lookup-table and model files."""

@@ -1,0 +1,1 @@
+"""The models as users see them: they take pictures, render, save and load."""

@@ -1,0 +1,1 @@
+"""Feature planes, the backbone, registration and edge-aware filters."""

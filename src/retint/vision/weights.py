@@ -1,0 +1,76 @@
+"""Finding, downloading and reading the backbone's weights."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from retint.core.arrays import Floats
+from retint.core.errors import MissingError
+from retint.core.progress import Progress, emit
+
+REPOSITORY = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+FILE_NAME = "model.safetensors"
+
+_WAY_OUT = f"Get {FILE_NAME} from huggingface.co/{REPOSITORY} and set RETINT_WEIGHTS to its path."
+_download_lock = threading.Lock()
+
+
+def weights_path() -> Path:
+    """The weights on this machine, downloaded first if need be. Raises MissingError if they cannot be had."""
+    if not (named := os.environ.get("RETINT_WEIGHTS")):
+        with _download_lock:
+            return _from_hub()
+    path = Path(named) / FILE_NAME if Path(named).is_dir() else Path(named)
+    if not path.is_file():
+        raise MissingError(f"{path}: RETINT_WEIGHTS names no file. {_WAY_OUT}")
+    return path
+
+
+def read_weights(path: Path) -> dict[str, Floats]:
+    try:
+        weights = load_file(path)
+    except (SafetensorError, OSError) as error:
+        raise MissingError(f"{path}: the backbone's weights are damaged. {_WAY_OUT}") from error
+    positions = weights.get("embeddings.position_embeddings")
+    if positions is None or positions.shape != (1, 1370, 384):
+        raise MissingError(f"{path}: these are not the weights of {REPOSITORY}. {_WAY_OUT}")
+    return weights
+
+
+@cache
+def _from_hub() -> Path:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(REPOSITORY, FILE_NAME, revision=REVISION)
+    return Path(cached) if isinstance(cached, str) else _download()
+
+
+def _download() -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import logging
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        """Turns the hub's progress bar into events."""
+
+        def __init__(self, *, total: int = 0, initial: int = 0, **_: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: int = 1) -> None:
+            self.n += n
+            emit(Progress("Downloading the backbone", self.n >> 20, (self.total or 0) >> 20, "MB"))
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity(logging.CRITICAL)
+    try:
+        return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, tqdm_class=Reporter))
+    except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
+        raise MissingError(f"The backbone's weights (88 MB) could not be downloaded. {_WAY_OUT}") from error
+    finally:
+        logging.set_verbosity(verbosity)
