@@ -1,0 +1,43 @@
+"""Opening saved models and other makers' lookup tables."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retint.core.errors import FileError, UsageError
+from retint.core.files import PathLike
+from retint.io.lut_files import READERS
+from retint.io.model_file import read_model
+from retint.models.color_map import KIND, ColorMap
+
+if TYPE_CHECKING:
+    from retint.models.colorizer import Colorizer
+
+
+def load(path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap | Colorizer":
+    """Open a .retint file of either kind, a .cube file, a HaldCLUT or an ICC device link.
+
+    A lookup table acts on sRGB numbers, unless `lut_space` is an ICC file or "p3", "adobe-rgb" or "prophoto".
+    """
+    path = Path(path)
+    if path.suffix.lower() in READERS:
+        return ColorMap.from_lut(path, lut_space=lut_space)
+    if path.suffix.lower() != ".retint":
+        raise FileError(f"{path}: not a model or a map. Name a .retint, .cube, HaldCLUT .png or .icc file.")
+    if lut_space is not None:
+        raise UsageError(f"{path}: a .retint file serves every colour space. Leave out --lut-space.")
+    file = read_model(path)
+    if file.kind == KIND:
+        return ColorMap.from_file(file)
+    file.require(file.kind == "colorizer", "unknown kind")
+    from retint.models.colorizer import Colorizer
+
+    return Colorizer.from_file(file)
+
+
+def load_map(path: PathLike, *, lut_space: PathLike | None = None) -> ColorMap:
+    model = load(path, lut_space=lut_space)
+    if not isinstance(model, ColorMap):
+        raise UsageError(
+            f"{path}: this is a colorizer, not a colour map. Use: retint colorize INPUT --model FILE"
+        )
+    return model
