@@ -1,0 +1,83 @@
+"""The options and the report that all commands from pictures to pictures share."""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from retint.cli.display import print_json, say, warn
+
+if TYPE_CHECKING:
+    from retint.jobs.batch import Model, Summary
+    from retint.jobs.task import Outcome
+
+_COUNTED = {
+    "written": "written",
+    "planned": "to write",
+    "current": "already done",
+    "skipped": "skipped",
+    "failed": "failed",
+}
+_FAILURES_NAMED = 10
+
+
+def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a picture, or a folder with its subfolders"
+    )
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="OUT", help="a picture file, or a folder (default: beside each input)")
+    add("--overwrite", action="store_true", help="replace existing results; never an input")
+    add("--resume", action="store_true", help="do only what is missing or out of date")
+    add("--dry-run", action="store_true", help="list what would be done, and write nothing")
+    add("--format", help="jpeg, png, tiff, webp, avif or jp2 (default: the input's)")
+    add("--quality", type=int, metavar="1..100", help="of lossy formats (default: high)")
+    add("--strip", action="store_true", help="drop captions, credits, dates and places")
+    add("--output-profile", metavar="PROFILE", help="convert to an ICC file, srgb, p3, adobe-rgb or prophoto")
+    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that sees the same folders")
+
+
+def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespace) -> int:
+    """Check the call and its inputs, only then make the operation, run it, and return the exit code."""
+    from retint.jobs.batch import process
+
+    summary = process(
+        make_operation,
+        arguments.inputs,
+        arguments.output,
+        overwrite=arguments.overwrite,
+        resume=arguments.resume,
+        dry_run=arguments.dry_run,
+        format=arguments.format,
+        quality=arguments.quality,
+        strip=arguments.strip,
+        output_profile=arguments.output_profile,
+        scheduler=arguments.scheduler,
+        on_outcome=lambda outcome: _show_outcome(outcome, arguments),
+    )
+    _show_summary(summary, arguments)
+    return 1 if summary.failed else 0
+
+
+def _show_outcome(outcome: "Outcome", arguments: argparse.Namespace) -> None:
+    if outcome.status == "failed" or (outcome.status == "skipped" and not arguments.quiet):
+        warn(outcome.message)
+    elif outcome.status in ("written", "planned"):
+        remark = f" ({outcome.facts['summary']})" if outcome.facts.get("summary") else ""
+        say(f"{outcome.input} -> {outcome.output}{remark}", arguments)
+
+
+def _show_summary(summary: "Summary", arguments: argparse.Namespace) -> None:
+    counts: Counter[str] = Counter(outcome.status for outcome in summary.outcomes)
+    if arguments.json:
+        files = [
+            {"input": each.input, "output": each.output, "status": each.status, "message": each.message}
+            | dict(each.facts)
+            for each in summary.outcomes
+        ]
+        print_json({status: counts[status] for status in _COUNTED} | {"files": files})
+    elif len(summary.outcomes) > 1 or counts["current"] or counts["planned"]:
+        line = ", ".join(f"{counts[status]} {words}" for status, words in _COUNTED.items() if counts[status])
+        names = [str(outcome.input) for outcome in summary.failed]
+        names[_FAILURES_NAMED:] = ["and more, named above"] if names[_FAILURES_NAMED:] else []
+        say(f"{line}: {', '.join(names)}" if names else f"{line}.", arguments)

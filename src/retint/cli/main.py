@@ -1,0 +1,116 @@
+"""The `retint` command: choose a command, run it, and turn errors into one line and an exit code."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from retint.cli.display import showing, warn
+from retint.core.errors import RetintError, UsageError
+from retint.core.faults import describe_fault
+
+COMMANDS = {
+    "colorize": "Give grey pictures the colours of similar colour photos.",
+    "train": "Learn a colorizer from colour photos, and save it.",
+    "match": "Give pictures the colours of a reference, object by object.",
+    "calibrate": "Learn a printer's correction from originals and scans of their prints.",
+    "chart": "Write a colour chart to print and scan for calibrate.",
+    "prefer": "Move skin, sky and foliage towards the colours that people prefer.",
+    "remember": "Learn a preferred colour from masked photos.",
+    "apply": "Apply a saved colour map or a LUT to pictures.",
+    "studio": "Open the studio in a browser.",
+    "segment": "Show the objects that matching finds in a picture.",
+    "inspect": "Describe a saved model.",
+    "evaluate": "Measure how well colours are recovered on your own photos.",
+}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See '{self.prog} --help'.")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"retint {version('retint')}")
+        parser.exit()
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Exit code 0 is success, 1 a failed input, and 2 a wrong call."""
+    try:
+        return _run(list(sys.argv[1:] if words is None else words))
+    except SystemExit as done:  # --help and --version
+        return int(done.code or 0)
+    except RetintError as error:
+        warn(str(error))
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        warn("Interrupted. Finished results are whole; a batch goes on with --resume.")
+        return _INTERRUPTED
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except Exception as error:
+        if os.environ.get("RETINT_DEBUG"):
+            raise
+        warn(describe_fault(error))
+        return 1
+
+
+def _run(words: list[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        overview = _overview()
+        overview.parse_args(words[:1])
+        overview.print_help(sys.stderr)
+        return 2
+    command = import_module(f"retint.cli.commands.{words[0]}")
+    parser = _Parser(
+        prog=f"retint {words[0]}",
+        description=COMMANDS[words[0]],
+        epilog="example:\n" + "\n".join(f"  {line.strip()}" for line in command.EXAMPLE.strip().splitlines()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.add_arguments(parser)
+    _add_shared_arguments(parser)
+    arguments = parser.parse_intermixed_args(words[1:])
+
+    from retint.core.threads import set_threads
+
+    set_threads(arguments.threads)
+    with showing(quiet=arguments.quiet):
+        return int(command.run(arguments))
+
+
+def _overview() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
+    parser = _Parser(
+        prog="retint",
+        usage="retint COMMAND ...",
+        description=f"Give a picture the colours of other pictures.\n\ncommands:\n{listing}",
+        epilog="'retint COMMAND --help' shows a command's options and an example.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("COMMAND", nargs="?", choices=COMMANDS, help=argparse.SUPPRESS)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    return parser
+
+
+def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    shared = parser.add_argument_group("every command")
+    shared.add_argument("--seed", type=_seed, default=0, metavar="N", help="for random choices (default 0)")
+    shared.add_argument("--threads", type=int, metavar="N", help="use at most N cores (default: all)")
+    shared.add_argument("--json", action="store_true", help="print a machine-readable summary")
+    shared.add_argument("-q", "--quiet", action="store_true", help="print only errors")
+
+
+def _seed(word: str) -> int:
+    if not word.isdecimal() or int(word) >= 2**32:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {2**32 - 1}, not {word!r}")
+    return int(word)

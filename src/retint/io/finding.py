@@ -1,0 +1,89 @@
+"""Finding the pictures that a user means by a list of files and folders."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retint.core.errors import FileError
+from retint.core.files import Identity, identity
+from retint.io.formats.catalog import BY_SUFFIX
+
+if TYPE_CHECKING:
+    from retint.io.picture import Picture, Source
+
+# Thumbnail stores and waste bins of Synology, macOS archives, QNAP and Windows.
+_SYSTEM_FOLDERS = {"@eaDir", "__MACOSX", "#recycle", "@Recycle", "$RECYCLE.BIN", "System Volume Information"}
+
+
+def walk(folder: Path, suffixes: Collection[str] = BY_SUFFIX) -> Iterator[Path]:
+    """The files with such a suffix in a folder and below it, sorted, without hidden ones.
+
+    A subfolder that cannot be listed is yielded itself, so that it fails as an input and is not overlooked.
+    """
+    seen: set[Identity | None] = set()
+
+    def visit(current: Path) -> Iterator[Path]:
+        if (key := identity(current)) in seen:  # a link back to a folder already walked
+            return
+        seen.add(key)
+        try:
+            with os.scandir(current) as listing:
+                entries = sorted((entry.name, entry.is_dir()) for entry in listing)
+        except OSError:
+            yield current
+            return
+        for name, is_folder in entries:
+            if name.startswith(".") or name in _SYSTEM_FOLDERS:
+                continue
+            if is_folder:
+                yield from visit(current / name)
+            elif Path(name).suffix.lower() in suffixes:
+                yield current / name
+
+    return visit(folder)
+
+
+def files_in(path: Path, suffixes: Collection[str] = BY_SUFFIX) -> list[Path]:
+    """A file itself, or the pictures in a folder, which must have some."""
+    found = list(walk(path, suffixes)) if os.path.isdir(path) else [path]  # noqa: PTH112  (never raises)
+    if not found:
+        raise FileError(f"{path}: no pictures in this folder. Check the name.")
+    return found
+
+
+def is_clutter(path: Path) -> bool:
+    """What a shell's `*` lists beside pictures: sidecars, notes and thumbnail stores."""
+    return path.name.startswith("._") or path.suffix.lower() in _CLUTTER_SUFFIXES
+
+
+_CLUTTER_SUFFIXES = {
+    ".db", ".ini", ".xmp", ".aae", ".thm", ".pp3", ".dop", ".xml", ".json", ".txt", ".md", ".csv", ".md5",
+}  # fmt: skip
+
+
+def without_clutter(paths: list[Path]) -> list[Path]:
+    """Named alone, such a file stays, and gets its error."""
+    return [path for path in paths if not is_clutter(path)] or paths
+
+
+def open_pictures(sources: "Source | Iterable[Source]") -> "list[Picture]":
+    """Open files, folders (with their subfolders, sorted), Pictures and arrays. Finding none is an error."""
+    import numpy as np
+
+    from retint.io.picture import Picture
+
+    single = isinstance(sources, str | np.ndarray) or not isinstance(sources, Iterable)
+    listed: list[Source] = [sources] if single else list(sources)  # type: ignore[list-item, arg-type]
+    wanted = set(
+        without_clutter([Path(source) for source in listed if isinstance(source, str | os.PathLike)])
+    )
+    pictures: list[Picture] = []
+    for source in listed:
+        if not isinstance(source, str | os.PathLike):
+            pictures.append(Picture.open(source))
+        elif Path(source) in wanted:
+            pictures += map(Picture.open, files_in(Path(source)))
+    if not pictures:
+        raise FileError("No pictures were given. Name at least one file or folder.")
+    return pictures

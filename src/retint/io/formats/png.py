@@ -1,0 +1,145 @@
+"""PNG. Strips are deflated apart, on all cores, and flushed so that they join into one stream."""
+
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from io import SEEK_CUR
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from retint.core.arrays import Array, Pixels
+from retint.io.formats import vips
+from retint.io.icc import matrix_profile
+from retint.io.metadata import Metadata, parse_resources
+from retint.io.raster import Raster, Sheet, UnsupportedError
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+_XMP = b"XML:com.adobe.xmp"
+_RAW = b"Raw profile type "  # how ImageMagick and ExifTool store IPTC, and once stored EXIF and XMP
+_INCHES_PER_METRE = 1 / 0.0254
+_LONGEST_TEXT = 1 << 26
+_SUB, _AVERAGE = 1, 3
+
+
+def read(path: Path) -> list[Raster]:
+    with path.open("rb") as file:
+        listed = list(_chunks(file))
+    chunks = dict(listed)
+    if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
+        raise UnsupportedError("is an animation. Save its frames as separate files, or as a video.")
+    texts = [_text(name, body) for name, body in listed if name in (b"tEXt", b"zTXt", b"iTXt")]
+    raw = {
+        keyword.removeprefix(_RAW).lower(): bytes.fromhex(text.split(maxsplit=2)[-1].decode())
+        for keyword, text in texts
+        if keyword.startswith(_RAW)
+    }
+    across, down, unit = struct.unpack(">IIB", chunks.get(b"pHYs", bytes(9)))
+    options = {"unlimited": True}  # or more than 50 texts are an error
+    image = vips.load(path, "png", options)
+    metadata = Metadata(
+        profile=vips.attached(image, "icc-profile-data") or _stated_profile(chunks, grey=image.bands < 3),
+        dpi=(_dpi(across), _dpi(down)) if unit and across and down else None,
+        xmp=dict(texts).get(_XMP) or raw.get(b"xmp", b""),
+        resources=parse_resources(raw.get(b"8bim", b"")) | parse_resources(raw.get(b"iptc", b"")),
+        texts=tuple(text for text in texts if not text[0].startswith((_XMP, _RAW, b"exif:"))),
+    ).with_exif(chunks.get(b"eXIf") or raw.get(b"exif") or raw.get(b"app1", b""))
+    return [vips.to_raster(image, path, "png", options, metadata)]
+
+
+def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
+    """All but the pixels. Texts may follow those, so the whole file is walked."""
+    file.seek(len(SIGNATURE))
+    name = b""
+    while name != b"IEND":
+        size, name = struct.unpack(">I4s", file.read(8))
+        if name in (b"IDAT", b"fdAT"):
+            file.seek(size + 4, SEEK_CUR)
+        else:
+            yield name, file.read(size + 4)[:size]
+
+
+def _dpi(dots_per_metre: int) -> float:
+    """Whole dots per metre cannot say 300 dpi exactly, but that is what they mean."""
+    dpi = dots_per_metre / _INCHES_PER_METRE
+    return round(dpi) if dpi > 1 and abs(dpi - round(dpi)) < 0.0254 else dpi
+
+
+def _text(name: bytes, body: bytes) -> tuple[bytes, bytes]:
+    keyword, _, text = body.partition(b"\0")
+    if name == b"iTXt":
+        packed, text = text[0], text[2:].split(b"\0", 2)[2]
+        return keyword, zlib.decompressobj().decompress(text, _LONGEST_TEXT) if packed else text
+    if name == b"zTXt":
+        text = zlib.decompressobj().decompress(text[1:], _LONGEST_TEXT)
+    return keyword, text if keyword == _XMP else text.decode("latin-1").encode()
+
+
+def _stated_profile(chunks: dict[bytes, bytes], *, grey: bool) -> bytes:
+    """A profile for a gamma or primaries that are not sRGB's. Writers put 1/2.2 when they mean sRGB."""
+    gamma = int.from_bytes(chunks.get(b"gAMA", b"")) / 1e5
+    if b"sRGB" in chunks or not gamma:
+        return b""
+    srgb = [0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06]
+    points = np.frombuffer(chunks[b"cHRM"], ">u4") / 1e5 if b"cHRM" in chunks and not grey else np.array(srgb)
+    if abs(gamma - 1 / 2.2) < 0.01 and np.allclose(points, srgb, atol=0.005):
+        return b""
+    return matrix_profile(points[:2].tolist(), points[2:].tolist(), 1 / gamma)
+
+
+def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+    (sheet,) = sheets
+    color_type = (2 if sheet.model == "rgb" else 0) + (4 if sheet.extras else 0)
+    header = struct.pack(">II2B3x", sheet.width, sheet.height, 8 * sheet.dtype.itemsize, color_type)
+    file.write(SIGNATURE + _chunk(b"IHDR", header) + b"".join(_metadata_chunks(sheet.metadata)))
+    checksum = zlib.adler32(b"")
+
+    def encode(strip: Pixels, top: int) -> tuple[Array, bytes]:
+        lines = _filtered(strip)
+        packer = zlib.compressobj(wbits=-15, strategy=zlib.Z_RLE)  # on photographs: as small, and far faster
+        packed = packer.compress(lines.data) + packer.flush(zlib.Z_SYNC_FLUSH)
+        return lines, _chunk(b"IDAT", packed if top else b"\x78\x01" + packed)
+
+    def append(encoded: tuple[Array, bytes]) -> None:
+        nonlocal checksum
+        checksum = zlib.adler32(encoded[0].data, checksum)
+        file.write(encoded[1])
+
+    sheet.render(encode, append)
+    last_block = b"\x03\x00"
+    file.write(_chunk(b"IDAT", last_block + checksum.to_bytes(4)) + _chunk(b"IEND", b""))
+
+
+def _filtered(strip: Pixels) -> Array:
+    """Rows less their prediction. The first looks only left, so that it needs nothing of the strip above."""
+    step = strip.shape[2] * strip.itemsize
+    rows = np.ascontiguousarray(strip, strip.dtype.newbyteorder(">")).view(np.uint8).reshape(len(strip), -1)
+    predicted = np.zeros_like(rows)
+    predicted[:, step:] = rows[:, :-step]
+    left, above = predicted[1:], rows[:-1]
+    predicted[1:] = (left & above) + ((left ^ above) >> 1)  # their mean, without overflow
+    lines = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
+    lines[0, 0], lines[1:, 0] = _SUB, _AVERAGE
+    np.subtract(rows, predicted, out=lines[:, 1:])
+    return lines
+
+
+def _metadata_chunks(metadata: Metadata) -> Iterator[bytes]:
+    yield _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.profile))
+    if metadata.dpi:
+        across, down = (min(round(dots * _INCHES_PER_METRE), 2**31 - 1) for dots in metadata.dpi)
+        yield _chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
+    if block := metadata.exif_block():
+        yield _chunk(b"eXIf", block)
+    if block := metadata.photoshop_block():
+        text = b"\nIPTC profile\n%8d\n%s\n" % (len(block), block.hex("\n", -36).encode())
+        yield _chunk(b"zTXt", _RAW + b"iptc\0\0" + zlib.compress(text))
+    for keyword, text in (*metadata.texts, (_XMP, metadata.xmp)):
+        if text:
+            yield _chunk(b"iTXt", keyword + bytes(5) + text)
+
+
+def _chunk(name: bytes, body: bytes) -> bytes:
+    return len(body).to_bytes(4) + name + body + zlib.crc32(body, zlib.crc32(name)).to_bytes(4)

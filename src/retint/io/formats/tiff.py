@@ -1,0 +1,224 @@
+"""TIFF: every page, with its tags. Written with Deflate, and as BigTIFF only past 4 GB."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from retint.core.arrays import Pixels
+from retint.io import exif
+from retint.io.formats import vips
+from retint.io.ifd import (
+    BYTE,
+    LONG,
+    LONG8,
+    SHORT,
+    TEXT,
+    UNDEFINED,
+    Directory,
+    Field,
+    Layout,
+    Reader,
+    Tag,
+    blob,
+    number,
+    numbers,
+)
+from retint.io.metadata import IPTC, Metadata, parse_resources
+from retint.io.raster import (
+    ALPHA,
+    CHANNELS,
+    SPARE,
+    Model,
+    Raster,
+    Sheet,
+    UnsupportedError,
+    dtype_for,
+    to_dtype,
+    to_full_range,
+    whole_reader,
+)
+
+CLASSIC_LIMIT = 2**32
+
+_WHITE_IS_ZERO, _PALETTE, _CIELAB = 0, 3, 8
+_MODELS: dict[int, Model] = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "lab"}
+_PHOTOMETRICS = {"grey": 1, "rgb": 2, "cmyk": 5}
+_UNSIGNED, _FLOAT = 1, 3
+_PREMULTIPLIED = 1
+_THUMBNAIL = 1
+_DEFLATE = 8
+_HEADER_ROOM = 16
+
+
+def read(path: Path) -> list[Raster]:
+    with path.open("rb") as file:
+        reader = Reader(file)
+        pages = list(enumerate(reader.directories()))
+        file.seek(8)
+        if Tag.DNG_VERSION in pages[0][1] or file.read(3) == b"CR\2" or _is_preview_of_raw(pages):
+            raise UnsupportedError("is a camera's raw file. Develop it to a TIFF first.")
+    full = [(index, tags) for index, tags in pages if not number(tags, Tag.SUBFILE_TYPE) & _THUMBNAIL]
+    return [_raster(path, index, tags, reader) for index, tags in full or pages]
+
+
+def _is_preview_of_raw(pages: list[tuple[int, Directory]]) -> bool:
+    return all(number(tags, Tag.SUBFILE_TYPE) & _THUMBNAIL and Tag.SUB_PAGES in tags for _, tags in pages)
+
+
+def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
+    offsets = numbers(tags, Tag.TILE_OFFSETS) or numbers(tags, Tag.STRIP_OFFSETS)
+    sizes = numbers(tags, Tag.TILE_SIZES) or numbers(tags, Tag.STRIP_SIZES)
+    if (
+        not offsets
+        or 0 in offsets
+        or max(map(sum, zip(offsets, sizes, strict=False)), default=0) > reader.size
+    ):
+        raise ValueError("strips are missing")
+    photometric, bits = number(tags, Tag.PHOTOMETRIC, 1), number(tags, Tag.BITS, 1)
+    is_float = (sample_format := number(tags, Tag.SAMPLE_FORMAT, _UNSIGNED)) == _FLOAT
+    if photometric not in _MODELS or not (is_float or (sample_format == _UNSIGNED and bits <= 16)):
+        raise UnsupportedError(
+            "holds measurements or raw sensor data. Save it as 8 or 16 bits of grey or RGB."
+        )
+    model, samples = _MODELS[photometric], number(tags, Tag.SAMPLES, 1)
+    dtype = np.dtype(np.float32) if is_float else dtype_for(bits)
+    extra_count = samples - (1 if photometric == _PALETTE else CHANNELS[model])
+    if extra_count < 0:
+        raise ValueError("too few channels")
+    kinds = (numbers(tags, Tag.EXTRA_SAMPLES) or [ALPHA]) + [SPARE] * extra_count
+
+    in_planes = number(tags, Tag.PLANAR, 1) == 2 and samples > 1
+    odd_depth = bits not in (8, 16, 32) and not (bits in (1, 2, 4) and samples == 1)
+    if odd_depth or (in_planes and Tag.TILE_OFFSETS in tags) or (model == "lab" and bits == 8):
+        strips = whole_reader(partial(_decode_whole, path, index))
+    else:
+        options = {"page": index, "unlimited": True}  # or one strip of over 50 MB is refused
+        strips = partial(_read_lab if model == "lab" else vips.read_strips, path, "tiff", options)
+        if photometric == _PALETTE:  # libvips narrows a palette to grey or to 8 bits where it can
+            image = vips.load(path, "tiff", options)
+            model, dtype = "grey" if image.bands < 3 else "rgb", np.dtype(vips.DTYPES[image.format])
+    return Raster(
+        width=number(tags, Tag.WIDTH),
+        height=number(tags, Tag.HEIGHT),
+        model=model,
+        dtype=dtype,
+        extras=tuple(ALPHA if kind else SPARE for kind in kinds[:extra_count]),
+        metadata=_metadata(tags, reader.layout.order),
+        read=strips,
+        caveat="has Photoshop layers; the result is flat." if Tag.LAYERS in tags else "",
+    )
+
+
+def _metadata(tags: Directory, order: str) -> Metadata:
+    resources = parse_resources(blob(tags, Tag.PHOTOSHOP)) | parse_resources(blob(tags, Tag.IPTC))
+    if blob(tags, Tag.DESCRIPTION).startswith((b'{"shape":', b"ImageJ=")):  # a layout, not a caption
+        tags = {tag: field for tag, field in tags.items() if tag != Tag.DESCRIPTION}
+    found = Metadata(profile=blob(tags, Tag.PROFILE), xmp=blob(tags, Tag.XMP), resources=resources)
+    return found.with_tags(tags, order)
+
+
+def _read_lab(path: Path, loader: str, options: dict[str, int], rows: int, shrink: int) -> Iterator[Pixels]:
+    for signed in vips.read_strips(path, loader, options, rows, shrink):
+        strip = signed.view(np.uint16)
+        strip[..., 1:3] ^= 0x8000
+        strip[..., 1:3] += strip[..., 1:3] >> 8  # ICC's zero is 0x8080
+        for channel in (0, *range(3, strip.shape[2])):  # libvips gives these 15 bits
+            strip[..., channel] = strip[..., channel] << 1 | strip[..., channel] >> 14
+        yield strip
+
+
+def _decode_whole(path: Path, index: int) -> Pixels:
+    """The layouts that libvips cannot read."""
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        page = file.pages[index].aspage()
+        planes = page.asarray(squeeze=False)[:, 0]
+    pixels = np.concatenate(list(planes), axis=-1)
+    if pixels.dtype.kind != "f":
+        pixels = to_full_range(pixels, page.bitspersample)
+    if page.photometric == _WHITE_IS_ZERO:
+        pixels[..., 0] = 1 - pixels[..., 0] if pixels.dtype.kind == "f" else ~pixels[..., 0]
+    if page.photometric == _CIELAB:
+        pixels[..., 1:3] ^= 1 << 8 * pixels.itemsize - 1
+    if page.extrasamples[:1] == (_PREMULTIPLIED,):
+        colors = pixels.shape[2] - len(page.extrasamples)
+        cover = np.maximum(pixels[..., colors, None], np.float32(1e-6))
+        pixels[..., :colors] = to_dtype(pixels[..., :colors] / cover, pixels.dtype)
+    return pixels
+
+
+def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+    """The directories go last, when it is known whether their offsets fit in 32 bits."""
+    file.write(bytes(_HEADER_ROOM))
+    pages = [_write_page(file, sheet) for sheet in sheets]
+    file.write(bytes(file.tell() % 2))
+    start = file.tell()
+    room = sum(len(Layout(big=True).pack(tags, start)[0]) for tags in pages)
+    layout = Layout(big=start + room >= CLASSIC_LIMIT)
+    following = 0
+    for tags in reversed(pages):
+        if not layout.big:
+            tags |= {tag: Field.of(LONG, numbers(tags, tag)) for tag in (Tag.STRIP_OFFSETS, Tag.STRIP_SIZES)}
+        packed, following = layout.pack(tags, file.tell(), following)
+        file.write(packed)
+    file.seek(0)
+    file.write(layout.header(following))
+
+
+def _write_page(file: BinaryIO, sheet: Sheet) -> Directory:
+    from imagecodecs import deflate_encode
+
+    tags, note = exif.place_maker_note(sheet.metadata.tags, file.tell())
+    file.write(note)
+    is_float = sheet.dtype.kind == "f"
+    offsets: list[int] = []
+    sizes: list[int] = []
+
+    def encode(strip: Pixels, top: int) -> bytes:
+        stored = strip.astype(strip.dtype.newbyteorder("<"), order="C")
+        if not is_float:
+            np.subtract(strip[:, 1:], strip[:, :-1], out=stored[:, 1:])
+        return bytes(deflate_encode(stored.data.cast("B"), 2))  # higher levels gain little on grain
+
+    def append(packed: bytes) -> None:
+        offsets.append(file.tell())
+        sizes.append(file.write(packed))
+
+    sheet.render(encode, append)
+    shorts = {
+        Tag.BITS: [8 * sheet.dtype.itemsize] * sheet.channels,
+        Tag.COMPRESSION: [_DEFLATE],
+        Tag.PHOTOMETRIC: [_PHOTOMETRICS[sheet.model]],
+        Tag.ORIENTATION: [1],
+        Tag.SAMPLES: [sheet.channels],
+        Tag.PLANAR: [1],
+        Tag.PREDICTOR: [1 if is_float else 2],
+        Tag.EXTRA_SAMPLES: list(sheet.extras),
+        Tag.SAMPLE_FORMAT: [_FLOAT if is_float else _UNSIGNED] * sheet.channels,
+    }
+    layout: Directory = {tag: Field.of(SHORT, values) for tag, values in shorts.items() if values}
+    layout |= {
+        Tag.WIDTH: Field.of(LONG, sheet.width),
+        Tag.HEIGHT: Field.of(LONG, sheet.height),
+        Tag.ROWS_PER_STRIP: Field.of(LONG, min(sheet.rows, sheet.height)),
+        Tag.STRIP_OFFSETS: Field.of(LONG8, offsets),
+        Tag.STRIP_SIZES: Field.of(LONG8, sizes),
+    }
+    return _metadata_tags(sheet.metadata) | tags | layout
+
+
+def _metadata_tags(metadata: Metadata) -> Directory:
+    comments = b"\n".join(metadata.comments())
+    blobs = {
+        Tag.DESCRIPTION: (TEXT, comments and comments + b"\0"),
+        Tag.XMP: (BYTE, metadata.xmp),
+        Tag.IPTC: (UNDEFINED, metadata.iptc),
+        Tag.PHOTOSHOP: (BYTE, metadata.photoshop_block() if set(metadata.resources) - {IPTC} else b""),
+        Tag.PROFILE: (UNDEFINED, metadata.profile),
+    }
+    tags: Directory = {tag: Field.of(field_type, data) for tag, (field_type, data) in blobs.items() if data}
+    return tags | exif.resolution_tags(metadata.dpi)

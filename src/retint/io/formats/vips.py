@@ -1,0 +1,56 @@
+"""Decoding in strips with libvips."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyvips
+
+from retint.core.arrays import Pixels
+from retint.io.metadata import Metadata
+from retint.io.raster import Raster, plain_layout
+
+pyvips.cache_set_max(0)  # or a file that was rewritten is read stale
+logging.getLogger("pyvips").addHandler(logging.NullHandler())
+
+DTYPES = {"uchar": "u1", "ushort": "u2", "short": "i2", "float": "f4", "double": "f8"}
+
+
+def load(path: Path, loader: str, options: Mapping[str, Any]) -> Any:
+    # Through a source, because libvips reads "name[1]" as a name with options.
+    source = pyvips.Source.new_from_file(os.fsencode(path))
+    settings = {"access": "sequential", "fail_on": "error", **options}
+    return pyvips.Operation.call(f"{loader}load_source", source, **settings)
+
+
+def read_strips(
+    path: Path, loader: str, options: Mapping[str, Any], rows: int, shrink: int
+) -> Iterator[Pixels]:
+    image = load(path, loader, {**options, "shrink": shrink} if shrink > 1 else options)
+    width, height, bands, dtype = image.width, image.height, image.bands, DTYPES[image.format]
+    for top in range(0, height, rows):
+        # A region belongs to one thread, and the next strip may be asked for by another.
+        data = pyvips.Region.new(image).fetch(0, top, width, min(rows, height - top))
+        yield np.frombuffer(data, dtype).reshape(-1, width, bands)
+
+
+def attached(image: Any, name: str) -> Any:
+    """A header field, or empty bytes."""
+    return image.get(name) if image.get_typeof(name) else b""
+
+
+def to_raster(image: Any, path: Path, loader: str, options: Mapping[str, Any], metadata: Metadata) -> Raster:
+    model, extras = ("cmyk", ()) if image.interpretation == "cmyk" else plain_layout(image.bands)
+    return Raster(
+        width=image.width,
+        height=image.height,
+        model=model,
+        dtype=np.dtype(DTYPES[image.format]),
+        extras=extras,
+        metadata=metadata,
+        read=partial(read_strips, path, loader, options),
+    )

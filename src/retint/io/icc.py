@@ -1,0 +1,112 @@
+"""ICC profiles as bytes: the built-in ones, and converting pixels between two of them with Little CMS."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retint.core.arrays import Pixels
+from retint.core.errors import FileError
+from retint.core.files import PathLike
+from retint.io.raster import Model, to_dtype
+
+NAMES = ("srgb", "p3", "adobe-rgb", "prophoto")
+
+_MODELS: dict[bytes, Model] = {b"GRAY": "grey", b"RGB ": "rgb", b"CMYK": "cmyk", b"Lab ": "lab"}
+_CMS_NAMES = {b"GRAY": "gray", b"RGB ": "rgb", b"CMYK": "cmyk", b"Lab ": "lab", b"XYZ ": "xyz"}
+_RELATIVE_COLORIMETRIC = 1
+_FINE_TABLES = 0x0400
+_LARGEST_PROFILE = 16_000_000  # what JPEG's 255 segments hold
+
+
+def profile_model(profile: bytes) -> Model | None:
+    return _MODELS.get(profile[16:20]) if profile[36:40] == b"acsp" else None
+
+
+@cache
+def built_in(name: str) -> bytes:
+    """One of NAMES, "cmyk" for files that name no press, or the connection spaces "xyz" and "lab4"."""
+    if name in ("srgb", "p3", "cmyk"):
+        from retint.io.formats.vips import pyvips
+
+        return bytes(pyvips.Image.profile_load(name))
+    if name == "prophoto":
+        return matrix_profile([0.3457, 0.3585], [0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001], 1.8)
+    from imagecodecs import cms_profile
+
+    return _undated(cms_profile(name.replace("-", "")))
+
+
+def matrix_profile(white: Sequence[float], primaries: Sequence[float], gamma: float) -> bytes:
+    """From the x and y of white, and of red, green and blue."""
+    from imagecodecs import cms_profile
+
+    points = [value for at in (0, 2, 4) for value in (*primaries[at : at + 2], 1.0)]
+    return _undated(cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma))
+
+
+def _undated(profile: bytes) -> bytes:
+    """With a fixed date, so that the same call writes the same file."""
+    return profile[:24] + np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes() + profile[36:]
+
+
+def named_profile(profile: PathLike) -> bytes:
+    """An ICC file, or one of NAMES."""
+    if isinstance(profile, str) and profile.lower() in NAMES:
+        return built_in(profile.lower())
+    way_out = f"Name an ICC file, or one of {', '.join(NAMES)}."
+    try:
+        with Path(profile).open("rb") as file:
+            data = file.read(_LARGEST_PROFILE)
+    except OSError as error:
+        raise FileError(f"{profile}: cannot be read ({error.strerror}). {way_out}") from error
+    if profile_model(data) in (None, "lab") or not can_convert(built_in("srgb"), data):
+        raise FileError(f"{profile}: not an RGB, CMYK or grey profile that colours can be put in. {way_out}")
+    return data
+
+
+def can_convert(source: bytes, target: bytes) -> bool:
+    """False for a damaged profile, and for a scanner's as the target: those only lead one way."""
+    from imagecodecs import CmsError
+
+    try:
+        transform(np.zeros((1, 1, _channels(source)), np.float32), source, target)
+    except (CmsError, ValueError):
+        return False
+    return True
+
+
+def _channels(profile: bytes) -> int:
+    return {b"GRAY": 1, b"CMYK": 4}.get(profile[16:20], 3)
+
+
+def transform(pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any] | None = None) -> Pixels:
+    """Little CMS's own conversion: floats are exact, with inks in percent and Lab and XYZ in their units."""
+    from imagecodecs import cms_transform
+
+    converted = cms_transform(
+        np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels),
+        source,
+        target,
+        colorspace=_CMS_NAMES[source[16:20]],
+        outcolorspace=_CMS_NAMES[target[16:20]],
+        outdtype=dtype or pixels.dtype,
+        intent=_RELATIVE_COLORIMETRIC,
+        flags=_FINE_TABLES,
+    )
+    return converted.reshape(*pixels.shape[:2], -1)
+
+
+def convert(pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any]) -> Pixels:
+    """(rows, width, channels) in one profile to `dtype` in another. Floats are in 0..1."""
+    if pixels.dtype == dtype == np.uint8:
+        return transform(pixels, source, target)
+    values = to_dtype(pixels, np.dtype(np.float32))  # the 16-bit path is off by whole 8-bit levels
+    if profile_model(source) == "lab":
+        values = values * np.array([100, 255, 255], np.float32) - np.array([0, 128, 128], np.float32)
+    elif profile_model(source) == "cmyk":
+        values = values * np.float32(100)
+    values = transform(values, source, target)
+    return to_dtype(values / np.float32(100) if profile_model(target) == "cmyk" else values, dtype)

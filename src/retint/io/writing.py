@@ -1,0 +1,77 @@
+"""From pages to a file, within what its format can hold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retint.core.arrays import Pixels, full_scale
+from retint.core.errors import FileError, UsageError
+from retint.core.files import whole_file
+from retint.core.progress import notice
+from retint.io.formats.catalog import TIFF, Format, writable_format
+from retint.io.page import Page
+from retint.io.raster import ALPHA, Sheet, UnsupportedError, dtype_for
+
+
+@dataclass(frozen=True)
+class Saving:
+    """The choices in writing a picture."""
+
+    quality: int | None = None
+    strip: bool = False
+    profile: bytes | None = None
+
+    def __post_init__(self) -> None:
+        if self.quality is not None and self.quality not in range(1, 101):
+            raise UsageError(f"quality must be a whole number from 1 to 100, not {self.quality}")
+
+
+def write_pages(pages: Sequence[Page], path: Path, saving: Saving, job: str | None = None) -> None:
+    """Write the file whole or not at all. `job` is the stamp by which a resumed batch knows its results."""
+    target = writable_format(path.suffix or path.name)
+    try:
+        if len(pages) > 1 and target is not TIFF:
+            raise UnsupportedError(f"cannot hold the picture's {len(pages)} pages. Write a TIFF.")
+        sheets = [_fitted(page, target, path, saving, job) for page in pages]
+        with whole_file(path) as partial, partial.open("wb") as file:
+            target.codec.write(file, sheets, saving.quality and int(saving.quality))
+    except UnsupportedError as error:
+        raise FileError(f"{path}: {error}") from error
+
+
+def _fitted(page: Page, target: Format, path: Path, saving: Saving, job: str | None) -> Sheet:
+    too_deep = 8 * page.raster.dtype.itemsize > target.bits
+    sheet = page.sheet(saving.profile, dtype_for(target.bits) if too_deep else None)
+    if max(sheet.width, sheet.height) > target.longest_side:
+        raise UnsupportedError(f"cannot hold a side of over {target.longest_side} pixels. Write a TIFF.")
+    if sheet.model not in target.models:
+        raise UnsupportedError(f"cannot hold the output profile's {sheet.model.upper()}. Write a TIFF.")
+    if sheet.extras not in ((), (ALPHA,)) and target is not TIFF:
+        notice(f"{path}: only a TIFF holds the picture's extra channels, so they are left out.")
+    if too_deep:
+        notice(f"{path}: reduced to {target.bits} bits. A TIFF keeps the picture's depth.")
+    metadata = sheet.metadata.stripped() if saving.strip else sheet.metadata
+    sheet = replace(sheet, metadata=metadata.noting(job=job))
+    return sheet if target is TIFF else without_spares(sheet, keep_alpha=target.alpha)
+
+
+def without_spares(sheet: Sheet, *, keep_alpha: bool) -> Sheet:
+    """The sheet with only its colours and alpha. Alpha may only be dropped where it is opaque."""
+    if not sheet.extras or (sheet.extras == (ALPHA,) and keep_alpha):
+        return sheet
+    colors = sheet.channels - len(sheet.extras)
+    alpha = [colors + sheet.extras.index(ALPHA)] if ALPHA in sheet.extras else []
+    kept = [*range(colors), *(alpha if keep_alpha else [])]
+
+    def narrowed(strip: Pixels) -> Pixels:
+        if not keep_alpha and (strip[..., alpha] < full_scale(strip)).any():
+            raise UnsupportedError("cannot hold the picture's transparency. Write a PNG or a TIFF.")
+        return np.ascontiguousarray(strip[..., kept])
+
+    def render(encode: Callable[[Pixels, int], Any], write: Callable[[Any], object]) -> None:
+        sheet.render(lambda strip, top: encode(narrowed(strip), top), write)
+
+    return replace(sheet, extras=(ALPHA,) * (len(kept) - colors), render=render)

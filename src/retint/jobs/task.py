@@ -1,0 +1,90 @@
+"""One input of a batch, from its file to its result. This is all that runs on a cluster's workers."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from retint.core.errors import FileError, RetintError, SkippedError
+from retint.core.faults import describe_fault
+from retint.core.files import check_target
+from retint.io.metadata import JOB
+from retint.io.picture import Picture
+from retint.io.reading import read_file
+from retint.io.writing import Saving
+from retint.io.xmp import read_property
+from retint.models.operation import Operation
+
+Status: TypeAlias = Literal["written", "planned", "current", "skipped", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What became of one input."""
+
+    input: Path
+    output: Path
+    status: Status
+    """"planned" is a dry run's "written"; "current" is a result that `resume` found finished."""
+    message: str = ""
+    """Why it was skipped or failed."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all inputs of a batch share."""
+
+    operation: Operation
+    saving: Saving
+    overwrite: bool
+    resume: bool
+    dry_run: bool
+
+    def run(self, source: Path, target: Path) -> Outcome:
+        try:
+            stamp = self._stamp(source)
+            earlier = read_stamp(target) if self.resume else None
+            if earlier == stamp:
+                return Outcome(source, target, "current")
+            # Resuming replaces only what a batch wrote.
+            check_target(target, (), overwrite=self.overwrite or earlier is not None)
+            if self.dry_run:
+                read_file(source)
+                return Outcome(source, target, "planned")
+            return Outcome(source, target, "written", facts=self._render(source, target, stamp))
+        except SkippedError as skip:
+            return Outcome(source, target, "skipped", _naming(source, target, str(skip)))
+        except RetintError as error:
+            return Outcome(source, target, "failed", _naming(source, target, str(error)))
+        except Exception as error:  # whatever one file provokes, the others go on
+            return Outcome(source, target, "failed", f"{source}: {describe_fault(error)}")
+
+    def _render(self, source: Path, target: Path, stamp: str) -> Mapping[str, Any]:
+        """Turn an input into its result, and return the facts about it."""
+        result = Picture.open(source).repaint(self.operation.plan)
+        result.write(target, self.saving, stamp)
+        return result.facts
+
+    def _stamp(self, source: Path) -> str:
+        """Changes with the input, the model and every option. The result carries it, so no log can go stale."""
+        try:
+            status = source.stat()
+        except OSError as error:
+            raise FileError(f"{source}: cannot be read ({error.strerror}). Check the name.") from error
+        made_from = source.name, status.st_size, status.st_mtime_ns
+        made_by = self.operation.word, self.operation.fingerprint(source), self.saving
+        return hashlib.sha256(ascii((made_from, made_by)).encode()).hexdigest()[:32]
+
+
+def read_stamp(path: Path) -> str | None:
+    """The stamp of a batch's result. None for any other file, and for none."""
+    try:
+        return read_property(read_file(path)[0].metadata.xmp, JOB)
+    except RetintError:
+        return None
+
+
+def _naming(source: Path, target: Path, message: str) -> str:
+    return message if source.name in message or str(target) in message else f"{source}: {message}"
