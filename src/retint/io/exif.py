@@ -73,7 +73,7 @@ def describing_result(tags: Directory, width: int, height: int, *, is_srgb: bool
 
 
 def place_maker_note(tags: Directory, start: int) -> tuple[Directory, bytes]:
-    """The bytes to write at `start` so that the maker note lies where it did, and the tags to go with them."""
+    """The tags, and the bytes to write at `start` so that their maker note lies where it did."""
     exif = child(tags, Tag.EXIF)
     note = exif.get(Tag.MAKER_NOTE)
     if not isinstance(note, Field) or note.pinned_at is None:

@@ -4,9 +4,10 @@ import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from retint.io import exif, xmp
+from retint.io import exif, iptc, xmp
 from retint.io.ifd import Directory
 
+METRES_PER_INCH = 0.0254
 IPTC = 1028
 # Photoshop's resources that stay true: caption, IPTC, copyright flag, URL, IPTC digest.
 _LASTING_RESOURCES = {1008, IPTC, 1034, 1035, 1061}
@@ -30,6 +31,8 @@ class Metadata:
     """The source was a JPEG with colour at half resolution."""
     lossless: bool = False
     """The source was a lossless WebP."""
+    ten_bit: bool = False
+    """The source was an AVIF or HEIC of 10 bits, which more programs read than 12."""
 
     def with_tags(self, tags: Directory, byte_order: str) -> "Metadata":
         return replace(
@@ -51,8 +54,13 @@ class Metadata:
         """The texts, for a format that has no keywords."""
         return [text if keyword == b"Comment" else keyword + b": " + text for keyword, text in self.texts]
 
-    def exif_block(self) -> bytes:
-        return exif.pack_block(self.tags, self.byte_order, self.dpi) if self.tags else b""
+    def exif_block(self, *, always: bool = False) -> bytes:
+        """Empty if there are no tags, unless the format `always` needs EXIF to state a resolution."""
+        needed = self.tags or (always and self.dpi)
+        return exif.pack_block(self.tags, self.byte_order, self.dpi) if needed else b""
+
+    def xmp_with_iptc(self) -> bytes:
+        return iptc.merged_into(self.xmp, self.iptc)
 
     def photoshop_block(self) -> bytes:
         return b"".join(
@@ -84,6 +92,12 @@ class Metadata:
         if job:
             packet = xmp.with_property(packet, JOB, job)
         return replace(self, xmp=packet)
+
+
+def metric_dpi(dots_per_metre: float) -> float:
+    """Whole dots per metre cannot say 300 dpi exactly, but that is what they mean."""
+    dpi = dots_per_metre * METRES_PER_INCH
+    return round(dpi) if dpi > 1 and abs(dpi - round(dpi)) < METRES_PER_INCH else dpi
 
 
 def parse_resources(block: bytes) -> dict[int, tuple[bytes, bytes]]:

@@ -130,14 +130,14 @@ class Page:
 
     def _paint(self, strip: Pixels, top: int) -> Pixels:
         # Always writeable, or Numba would compile each kernel a second time.
-        colors = np.require(strip[..., : CHANNELS[self.raster.model]], self.raster.dtype, "CAW")
+        colors = np.require(strip[..., : CHANNELS[self.raster.model]], self.raster.dtype, ["C", "A", "W"])
         colors = self.encoding.decode(colors)
         for repainting in self.repaintings:
             colors = repainting.paint(colors, top)
         return colors
 
     def _weighted(self, colors: Pixels, strip: Pixels) -> Floats:
-        """Colours times their opacity, then the opacity, so that hidden pixels do not tint their neighbours."""
+        """Colours times their opacity, then the opacity, so that hidden pixels do not tint the rest."""
         first_extra = CHANNELS[self.raster.model]
         opacity = (~np.isnan(strip[..., :first_extra]).any(axis=2, keepdims=True)).astype(_FLOAT)
         if ALPHA in self.raster.extras:

@@ -99,7 +99,7 @@ def _encoding(profile: bytes, model: Model, *, deep: bool) -> Encoding:
 
 
 def _to_xyz(colors: Floats, profile: bytes) -> Floats:
-    return transform(colors.astype(_FLOAT)[None], profile, built_in("xyz"))[0].astype(np.float64)
+    return np.asarray(transform(colors.astype(_FLOAT)[None], profile, built_in("xyz"))[0], np.float64)
 
 
 def _grey_tones(profile: bytes) -> Floats:

@@ -13,7 +13,8 @@ from retint.io.metadata import Metadata
 Model: TypeAlias = Literal["grey", "rgb", "cmyk", "lab"]
 CHANNELS: dict[Model, int] = {"grey": 1, "rgb": 3, "cmyk": 4, "lab": 3}
 SPARE, ALPHA = 0, 2
-"""What a channel after the colours is, in TIFF's numbers. A spare one is a saved mask or a scanner's infrared."""
+"""What a channel after the colours is, in TIFF's numbers. A spare one is a mask or a scanner's infrared."""
+SEVERAL_FRAMES = "holds several frames. Save them as separate files, as a TIFF, or as a video."
 
 
 class UnsupportedError(Exception):

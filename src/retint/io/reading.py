@@ -34,7 +34,7 @@ def read_file(path: Path) -> list[Raster]:
                 raise ValueError("no pixels")
             if page.width * page.height > PIXEL_LIMIT:
                 raise UnsupportedError(
-                    f"{page.width} x {page.height} pixels is over the limit of 1 gigapixel. Split or reduce it."
+                    f"{page.width} x {page.height} is over the limit of 1 gigapixel. Split or reduce it."
                 )
     return [replace(page, read=partial(_checked_strips, path, page)) for page in pages]
 

@@ -19,7 +19,7 @@ class Shrinker:
     def reduce(self, strip: Pixels, top: int) -> tuple[int, Floats]:
         cells, shares = (part[top : top + len(strip)] for part in self._rows)
         sums = np.zeros((cells[-1] - cells[0] + 2, self.mean.shape[1] + 1, strip.shape[2]), np.float32)
-        lines = np.require(strip, requirements="CW").reshape(len(strip), -1)
+        lines = np.require(strip, requirements=["C", "W"]).reshape(len(strip), -1)
         _accumulate(lines, cells - cells[0], shares / np.float32(full_scale(strip)), *self._columns, sums)
         return int(cells[0]), sums[: len(self.mean) - cells[0], :-1]
 

@@ -5,6 +5,7 @@ from html import escape
 
 NAMESPACE = "urn:retint:xmp:1"
 
+_CLOSE = b"</rdf:Description>"
 _END = b"</rdf:RDF>"
 _EMPTY = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
@@ -22,7 +23,8 @@ _STALE = (
 def without(packet: bytes, names: bytes) -> bytes:
     """The packet less the properties that match a pattern, be they attributes or elements."""
     packet = re.sub(rb"""\s(?:%s)\s*=\s*(?:"[^"]*"|'[^']*')""" % names, b"", packet)
-    return re.sub(rb"(?s)<(%s)(?:\s[^>]*?)?(?:/>|(?<!/)>.*?</\1\s*>)" % names, b"", packet)
+    packet = re.sub(rb"(?s)<(%s)(?:\s[^>]*?)?(?:/>|(?<!/)>.*?</\1\s*>)" % names, b"", packet)
+    return re.sub(rb'<rdf:Description rdf:about="[^"]*" xmlns:\w+="[^"]*">' + _CLOSE, b"", packet)
 
 
 def refreshed(packet: bytes) -> bytes:
@@ -31,11 +33,16 @@ def refreshed(packet: bytes) -> bytes:
 
 def with_property(packet: bytes, name: str, value: str, namespace: str = NAMESPACE) -> bytes:
     """The packet, or a new one, with `prefix:Name` set."""
-    packet = without(packet, name.encode())
-    packet = re.sub(rb"""<rdf:Description rdf:about="[^"]*" xmlns:\w+="[^"]*"/>""", b"", packet)
-    about = re.search(rb'rdf:about="([^"]*)"', packet)  # all descriptions of a packet must agree on it
-    added = f'xmlns:{name.partition(":")[0]}="{namespace}" {name}="{escape(value)}"'.encode()
-    return _appended(packet, b'<rdf:Description rdf:about="%s" %s/>' % (about[1] if about else b"", added))
+    declaration = f'xmlns:{name.partition(":")[0]}="{namespace}"'
+    return with_description(without(packet, name.encode()), declaration, f"<{name}>{escape(value)}</{name}>")
+
+
+def with_description(packet: bytes, declarations: str, elements: str) -> bytes:
+    about = re.search(rb"""rdf:about=("[^"]*"|'[^']*')""", packet)  # all descriptions must agree on it
+    content = f"{declarations}>{elements}".encode()
+    return _appended(
+        packet, b"<rdf:Description rdf:about=%s %s%s" % (about[1] if about else b'""', content, _CLOSE)
+    )
 
 
 def read_property(packet: bytes, name: str) -> str | None:

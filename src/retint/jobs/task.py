@@ -43,6 +43,11 @@ class Job:
     dry_run: bool
 
     def run(self, source: Path, target: Path) -> Outcome:
+        stamp = self.decide(source, target)
+        return stamp if isinstance(stamp, Outcome) else self.render(source, target, stamp)
+
+    def decide(self, source: Path, target: Path) -> Outcome | str:
+        """The stamp for the result if it is to be written now, or else why not."""
         try:
             stamp = self._stamp(source)
             earlier = read_stamp(target) if self.resume else None
@@ -53,22 +58,24 @@ class Job:
             if self.dry_run:
                 read_file(source)
                 return Outcome(source, target, "planned")
-            return Outcome(source, target, "written", facts=self._render(source, target, stamp))
-        except SkippedError as skip:
-            return Outcome(source, target, "skipped", _naming(source, target, str(skip)))
-        except RetintError as error:
-            return Outcome(source, target, "failed", _naming(source, target, str(error)))
-        except Exception as error:  # whatever one file provokes, the others go on
-            return Outcome(source, target, "failed", f"{source}: {describe_fault(error)}")
+        except Exception as error:
+            return _stopped(source, target, error)
+        return stamp
 
-    def _render(self, source: Path, target: Path, stamp: str) -> Mapping[str, Any]:
+    def render(self, source: Path, target: Path, stamp: str) -> Outcome:
+        try:
+            return Outcome(source, target, "written", facts=self._write_result(source, target, stamp))
+        except Exception as error:
+            return _stopped(source, target, error)
+
+    def _write_result(self, source: Path, target: Path, stamp: str) -> Mapping[str, Any]:
         """Turn an input into its result, and return the facts about it."""
         result = Picture.open(source).repaint(self.operation.plan)
         result.write(target, self.saving, stamp)
         return result.facts
 
     def _stamp(self, source: Path) -> str:
-        """Changes with the input, the model and every option. The result carries it, so no log can go stale."""
+        """Changes with the input, the model and every option. The result carries it: no log can go stale."""
         try:
             status = source.stat()
         except OSError as error:
@@ -86,5 +93,9 @@ def read_stamp(path: Path) -> str | None:
         return None
 
 
-def _naming(source: Path, target: Path, message: str) -> str:
-    return message if source.name in message or str(target) in message else f"{source}: {message}"
+def _stopped(source: Path, target: Path, error: Exception) -> Outcome:
+    """Whatever one file provokes, the others go on."""
+    message = str(error) if isinstance(error, RetintError) else describe_fault(error)
+    if source.name not in message and str(target) not in message:
+        message = f"{source}: {message}"
+    return Outcome(source, target, "skipped" if isinstance(error, SkippedError) else "failed", message)

@@ -1,10 +1,13 @@
 """JPEG (ITU-T T.81). Strips are encoded apart, on all cores, and joined with restart markers."""
 
 import hashlib
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +18,7 @@ from retint.io import exif, xmp
 from retint.io.formats import vips
 from retint.io.ifd import blob
 from retint.io.metadata import JOB, METHOD, Metadata, parse_resources
-from retint.io.raster import Raster, Sheet, UnsupportedError
+from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
 
 DEFAULT_QUALITY = 95
 
@@ -30,6 +33,8 @@ _PHOTOSHOP = 0xED, b"Photoshop 3.0\0"
 _COMMENT = 0xFE, b""
 _ROOM = 65_450  # of a segment's 65,533 bytes, after the longest prefix
 _PICTURE_LIST = 0xB002
+_HARMLESS = re.compile("extraneous bytes|Invalid SOS parameters|unknown JFIF|Unknown Adobe|bad ICC marker")
+_HARMFUL = re.compile("premature end|bad Huffman|bad arithmetic|instead of RST")
 
 
 def read(path: Path) -> list[Raster]:
@@ -42,7 +47,7 @@ def read(path: Path) -> list[Raster]:
         ]
 
     if any(_lists_frames(body) for body in bodies(*_MORE_PICTURES)):
-        raise UnsupportedError("holds several views, as from a stereo camera. Save each as its own file.")
+        raise UnsupportedError(SEVERAL_FRAMES)
     image = vips.load(path, "jpeg", {})
     extension = b"".join(part[40:] for part in sorted(bodies(*_EXTENDED_XMP), key=lambda part: part[:40]))
     metadata = Metadata(
@@ -53,7 +58,21 @@ def read(path: Path) -> list[Raster]:
         subsampled=vips.attached(image, "jpeg-chroma-subsample") == "4:2:0",
     ).with_exif(b"".join(bodies(*_EXIF)[:1]))
     metadata = replace(metadata, dpi=metadata.dpi or _jfif_dpi(b"".join(bodies(*_JFIF))))
-    return [replace(vips.to_raster(image, path, "jpeg", {}, metadata), shrinks=(1, 2, 4, 8))]
+    raster = vips.to_raster(image, path, "jpeg", {}, metadata)
+    return [replace(raster, read=partial(_read_strips, path), shrinks=(1, 2, 4, 8))]
+
+
+def _read_strips(path: Path, rows: int, shrink: int) -> Iterator[Pixels]:
+    """libjpeg fills lost data with grey and merely warns, so warnings are errors, bar the harmless ones."""
+    done = 0
+    try:
+        for strip in vips.read_strips(path, "jpeg", {"fail_on": "warning"}, rows, shrink):
+            yield strip
+            done += 1
+    except vips.pyvips.Error as error:
+        if not _HARMLESS.search(error.detail) or _HARMFUL.search(error.detail):
+            raise
+        yield from islice(vips.read_strips(path, "jpeg", {}, rows, shrink), done, None)
 
 
 def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:

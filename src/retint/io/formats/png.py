@@ -11,15 +11,13 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.io.formats import vips
-from retint.io.icc import matrix_profile
-from retint.io.metadata import Metadata, parse_resources
-from retint.io.raster import Raster, Sheet, UnsupportedError
+from retint.io.metadata import METRES_PER_INCH, Metadata, metric_dpi, parse_resources
+from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _XMP = b"XML:com.adobe.xmp"
 _RAW = b"Raw profile type "  # how ImageMagick and ExifTool store IPTC, and once stored EXIF and XMP
-_INCHES_PER_METRE = 1 / 0.0254
 _LONGEST_TEXT = 1 << 26
 _SUB, _AVERAGE = 1, 3
 
@@ -29,7 +27,7 @@ def read(path: Path) -> list[Raster]:
         listed = list(_chunks(file))
     chunks = dict(listed)
     if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
-        raise UnsupportedError("is an animation. Save its frames as separate files, or as a video.")
+        raise UnsupportedError(SEVERAL_FRAMES)
     texts = [_text(name, body) for name, body in listed if name in (b"tEXt", b"zTXt", b"iTXt")]
     raw = {
         keyword.removeprefix(_RAW).lower(): bytes.fromhex(text.split(maxsplit=2)[-1].decode())
@@ -40,8 +38,8 @@ def read(path: Path) -> list[Raster]:
     options = {"unlimited": True}  # or more than 50 texts are an error
     image = vips.load(path, "png", options)
     metadata = Metadata(
-        profile=vips.attached(image, "icc-profile-data") or _stated_profile(chunks, grey=image.bands < 3),
-        dpi=(_dpi(across), _dpi(down)) if unit and across and down else None,
+        profile=vips.attached(image, "icc-profile-data"),
+        dpi=(metric_dpi(across), metric_dpi(down)) if unit and across and down else None,
         xmp=dict(texts).get(_XMP) or raw.get(b"xmp", b""),
         resources=parse_resources(raw.get(b"8bim", b"")) | parse_resources(raw.get(b"iptc", b"")),
         texts=tuple(text for text in texts if not text[0].startswith((_XMP, _RAW, b"exif:"))),
@@ -61,12 +59,6 @@ def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
             yield name, file.read(size + 4)[:size]
 
 
-def _dpi(dots_per_metre: int) -> float:
-    """Whole dots per metre cannot say 300 dpi exactly, but that is what they mean."""
-    dpi = dots_per_metre / _INCHES_PER_METRE
-    return round(dpi) if dpi > 1 and abs(dpi - round(dpi)) < 0.0254 else dpi
-
-
 def _text(name: bytes, body: bytes) -> tuple[bytes, bytes]:
     keyword, _, text = body.partition(b"\0")
     if name == b"iTXt":
@@ -75,18 +67,6 @@ def _text(name: bytes, body: bytes) -> tuple[bytes, bytes]:
     if name == b"zTXt":
         text = zlib.decompressobj().decompress(text[1:], _LONGEST_TEXT)
     return keyword, text if keyword == _XMP else text.decode("latin-1").encode()
-
-
-def _stated_profile(chunks: dict[bytes, bytes], *, grey: bool) -> bytes:
-    """A profile for a gamma or primaries that are not sRGB's. Writers put 1/2.2 when they mean sRGB."""
-    gamma = int.from_bytes(chunks.get(b"gAMA", b"")) / 1e5
-    if b"sRGB" in chunks or not gamma:
-        return b""
-    srgb = [0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06]
-    points = np.frombuffer(chunks[b"cHRM"], ">u4") / 1e5 if b"cHRM" in chunks and not grey else np.array(srgb)
-    if abs(gamma - 1 / 2.2) < 0.01 and np.allclose(points, srgb, atol=0.005):
-        return b""
-    return matrix_profile(points[:2].tolist(), points[2:].tolist(), 1 / gamma)
 
 
 def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
@@ -129,7 +109,7 @@ def _filtered(strip: Pixels) -> Array:
 def _metadata_chunks(metadata: Metadata) -> Iterator[bytes]:
     yield _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.profile))
     if metadata.dpi:
-        across, down = (min(round(dots * _INCHES_PER_METRE), 2**31 - 1) for dots in metadata.dpi)
+        across, down = (min(round(dots / METRES_PER_INCH), 2**31 - 1) for dots in metadata.dpi)
         yield _chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
     if block := metadata.exif_block():
         yield _chunk(b"eXIf", block)

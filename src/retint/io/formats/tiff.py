@@ -182,7 +182,7 @@ def _write_page(file: BinaryIO, sheet: Sheet) -> Directory:
         stored = strip.astype(strip.dtype.newbyteorder("<"), order="C")
         if not is_float:
             np.subtract(strip[:, 1:], strip[:, :-1], out=stored[:, 1:])
-        return bytes(deflate_encode(stored.data.cast("B"), 2))  # higher levels gain little on grain
+        return bytes(deflate_encode(stored.tobytes(), 2))  # higher levels gain little on grain
 
     def append(packed: bytes) -> None:
         offsets.append(file.tell())

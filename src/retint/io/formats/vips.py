@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyvips
+import pyvips as pyvips
 
 from retint.core.arrays import Pixels
 from retint.io.metadata import Metadata
-from retint.io.raster import Raster, plain_layout
+from retint.io.raster import SEVERAL_FRAMES, Raster, UnsupportedError, plain_layout
 
 pyvips.cache_set_max(0)  # or a file that was rewritten is read stale
 logging.getLogger("pyvips").addHandler(logging.NullHandler())
@@ -41,6 +41,16 @@ def read_strips(
 def attached(image: Any, name: str) -> Any:
     """A header field, or empty bytes."""
     return image.get(name) if image.get_typeof(name) else b""
+
+
+def read_single(path: Path, loader: str) -> tuple[Any, Raster]:
+    """The image and its raster, for a format whose metadata libvips finds."""
+    options = {"unlimited": True} if loader == "heif" else {}  # Retint has its own pixel limit
+    image = load(path, loader, options)
+    if (attached(image, "n-pages") or 1) > 1:
+        raise UnsupportedError(SEVERAL_FRAMES)
+    metadata = Metadata(profile=attached(image, "icc-profile-data"), xmp=attached(image, "xmp-data"))
+    return image, to_raster(image, path, loader, options, metadata.with_exif(attached(image, "exif-data")))
 
 
 def to_raster(image: Any, path: Path, loader: str, options: Mapping[str, Any], metadata: Metadata) -> Raster:
