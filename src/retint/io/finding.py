@@ -14,6 +14,21 @@ if TYPE_CHECKING:
 
 # Thumbnail stores and waste bins of Synology, macOS archives, QNAP and Windows.
 _SYSTEM_FOLDERS = {"@eaDir", "__MACOSX", "#recycle", "@Recycle", "$RECYCLE.BIN", "System Volume Information"}
+_CLUTTER = {
+    ".db",
+    ".ini",
+    ".xmp",
+    ".aae",
+    ".thm",
+    ".pp3",
+    ".dop",
+    ".xml",
+    ".json",
+    ".txt",
+    ".md",
+    ".csv",
+    ".md5",
+}
 
 
 def walk(folder: Path, suffixes: Collection[str] = BY_SUFFIX) -> Iterator[Path]:
@@ -52,19 +67,10 @@ def files_in(path: Path, suffixes: Collection[str] = BY_SUFFIX) -> list[Path]:
     return found
 
 
-def is_clutter(path: Path) -> bool:
-    """What a shell's `*` lists beside pictures: sidecars, notes and thumbnail stores."""
-    return path.name.startswith("._") or path.suffix.lower() in _CLUTTER_SUFFIXES
-
-
-_CLUTTER_SUFFIXES = {
-    ".db", ".ini", ".xmp", ".aae", ".thm", ".pp3", ".dop", ".xml", ".json", ".txt", ".md", ".csv", ".md5",
-}  # fmt: skip
-
-
 def without_clutter(paths: list[Path]) -> list[Path]:
-    """Named alone, such a file stays, and gets its error."""
-    return [path for path in paths if not is_clutter(path)] or paths
+    """Drop the sidecars and notes that a shell's `*` lists. Named alone, they stay and get their error."""
+    kept = [path for path in paths if not (path.name.startswith("._") or path.suffix.lower() in _CLUTTER)]
+    return kept or paths
 
 
 def open_pictures(sources: "Source | Iterable[Source]") -> "list[Picture]":

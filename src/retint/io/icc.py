@@ -17,7 +17,7 @@ NAMES = ("srgb", "p3", "adobe-rgb", "prophoto")
 _MODELS: dict[bytes, Model] = {b"GRAY": "grey", b"RGB ": "rgb", b"CMYK": "cmyk", b"Lab ": "lab"}
 _CMS_NAMES = {b"GRAY": "gray", b"RGB ": "rgb", b"CMYK": "cmyk", b"Lab ": "lab", b"XYZ ": "xyz"}
 _RELATIVE_COLORIMETRIC = 1
-_FINE_TABLES = 0x0400
+_FINE_TABLES, _BLACK_POINT_COMPENSATION = 0x0400, 0x2000
 _LARGEST_PROFILE = 16_000_000  # what JPEG's 255 segments hold
 
 
@@ -82,7 +82,7 @@ def _channels(profile: bytes) -> int:
     return {b"GRAY": 1, b"CMYK": 4}.get(profile[16:20], 3)
 
 
-def transform(pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any] | None = None) -> Pixels:
+def transform(pixels: Pixels, source: bytes, target: bytes, *, fit_black: bool = False) -> Pixels:
     """Little CMS's own conversion: floats are exact, with inks in percent and Lab and XYZ in their units."""
     from imagecodecs import cms_transform
 
@@ -92,21 +92,23 @@ def transform(pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any]
         target,
         colorspace=_CMS_NAMES[source[16:20]],
         outcolorspace=_CMS_NAMES[target[16:20]],
-        outdtype=dtype or pixels.dtype,
+        outdtype=pixels.dtype,
         intent=_RELATIVE_COLORIMETRIC,
-        flags=_FINE_TABLES,
+        flags=_FINE_TABLES | (_BLACK_POINT_COMPENSATION if fit_black else 0),
     )
     return converted.reshape(*pixels.shape[:2], -1)
 
 
-def convert(pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any]) -> Pixels:
+def convert(
+    pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any], *, fit_black: bool = False
+) -> Pixels:
     """(rows, width, channels) in one profile to `dtype` in another. Floats are in 0..1."""
     if pixels.dtype == dtype == np.uint8:
-        return transform(pixels, source, target)
+        return transform(pixels, source, target, fit_black=fit_black)
     values = to_dtype(pixels, np.dtype(np.float32))  # the 16-bit path is off by whole 8-bit levels
     if profile_model(source) == "lab":
         values = values * np.array([100, 255, 255], np.float32) - np.array([0, 128, 128], np.float32)
     elif profile_model(source) == "cmyk":
         values = values * np.float32(100)
-    values = transform(values, source, target)
+    values = transform(values, source, target, fit_black=fit_black)
     return to_dtype(values / np.float32(100) if profile_model(target) == "cmyk" else values, dtype)

@@ -92,6 +92,8 @@ class Page:
         raster, working = self.raster, self.encoding.profile
         target, depth = profile or self.encoding.result_profile, dtype or raster.dtype
         converts = target != working and not (is_srgb(target) and is_srgb(working))
+        # Ink is never as dark as a screen, so shadows would clog unless black is mapped to black.
+        fit_black = profile_model(target) == "cmyk" and raster.model != "cmyk"
         height, width = self.size
         rows = self._rows(width, converts=converts)
 
@@ -99,7 +101,9 @@ class Page:
             colors = self._paint(strip, top)
             if colors.shape[2] == 1:
                 colors = np.repeat(colors, 3, axis=2)
-            colors = convert(colors, working, target, depth) if converts else to_dtype(colors, depth)
+            if converts:
+                colors = convert(colors, working, target, depth, fit_black=fit_black)
+            colors = to_dtype(colors, depth)
             if not raster.extras:
                 return colors
             return np.concatenate([colors, to_dtype(strip[..., CHANNELS[raster.model] :], depth)], axis=2)
@@ -124,8 +128,8 @@ class Page:
         )
 
     def _rows(self, width: int, *, converts: bool) -> int:
-        # Little CMS builds its tables anew for each strip, which only pays for large ones.
-        slow_start = converts or self.encoding.stored_profile is not None
+        # For 8 bits, Little CMS builds its tables anew for each strip, which only pays for large ones.
+        slow_start = (converts or self.encoding.stored_profile is not None) and self.raster.dtype == np.uint8
         return strip_rows(width, STRIP_PIXELS * (8 if slow_start else 1))
 
     def _paint(self, strip: Pixels, top: int) -> Pixels:

@@ -12,6 +12,7 @@ from retint.io.metadata import Metadata
 
 Model: TypeAlias = Literal["grey", "rgb", "cmyk", "lab"]
 CHANNELS: dict[Model, int] = {"grey": 1, "rgb": 3, "cmyk": 4, "lab": 3}
+PIXEL_LIMIT = 1_000_000_000
 SPARE, ALPHA = 0, 2
 """What a channel after the colours is, in TIFF's numbers. A spare one is a mask or a scanner's infrared."""
 SEVERAL_FRAMES = "holds several frames. Save them as separate files, as a TIFF, or as a video."
@@ -19,6 +20,13 @@ SEVERAL_FRAMES = "holds several frames. Save them as separate files, as a TIFF, 
 
 class UnsupportedError(Exception):
     """Raised by a format's module with the cause and the way out; its caller adds the file's name."""
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > PIXEL_LIMIT:
+        raise UnsupportedError(f"{width} x {height} is over the limit of 1 gigapixel. Split or reduce it.")
+    if min(width, height) < 1:
+        raise ValueError("no pixels")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,9 +11,7 @@ import numpy as np
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError, RetintError, UsageError
 from retint.io.formats.catalog import recognize
-from retint.io.raster import Raster, UnsupportedError, plain_layout, whole_reader
-
-PIXEL_LIMIT = 1_000_000_000
+from retint.io.raster import Raster, UnsupportedError, check_size, plain_layout, whole_reader
 
 
 def read_file(path: Path) -> list[Raster]:
@@ -30,12 +28,7 @@ def read_file(path: Path) -> list[Raster]:
             )
         pages: list[Raster] = found.codec.read(path.absolute())
         for page in pages:
-            if min(page.width, page.height) < 1:
-                raise ValueError("no pixels")
-            if page.width * page.height > PIXEL_LIMIT:
-                raise UnsupportedError(
-                    f"{page.width} x {page.height} is over the limit of 1 gigapixel. Split or reduce it."
-                )
+            check_size(page.width, page.height)
     return [replace(page, read=partial(_checked_strips, path, page)) for page in pages]
 
 
@@ -48,7 +41,7 @@ def read_array(array: Array) -> Raster:
             f"A picture's array must be (height, width) with up to 4 channels, not {array.shape}."
         )
     pixels = np.atleast_3d(np.asarray(array))
-    if is_float and np.median(np.nan_to_num(pixels[:: len(pixels) // 32 + 1, ::8], posinf=0)) > 2:
+    if _is_beyond_white(pixels):
         raise UsageError("A picture's float array must be in 0..1. Divide it by its white, such as 255.")
     model, extras = plain_layout(pixels.shape[2])
     return Raster(
@@ -61,6 +54,11 @@ def read_array(array: Array) -> Raster:
     )
 
 
+def _is_beyond_white(pixels: Pixels) -> bool:
+    """Whether floats are on another scale, such as 0..255, and do not merely overshoot in places."""
+    return pixels.dtype.kind == "f" and bool((pixels[:: len(pixels) // 32 + 1, ::8] > 4).mean() > 0.5)
+
+
 def _checked_strips(path: Path, page: Raster, rows: int, shrink: int) -> Iterator[Pixels]:
     """Kernels trust the size that the header gave, so the pixels are held to it."""
     with _explained(path):
@@ -70,6 +68,8 @@ def _checked_strips(path: Path, page: Raster, rows: int, shrink: int) -> Iterato
             fits = strip.shape[1:] == (page.width // shrink, page.channels) and height <= page.height
             if not fits or (strip.dtype != page.dtype and strip.dtype.kind + page.dtype.kind != "ff"):
                 raise ValueError("the pixels differ from the header")
+            if _is_beyond_white(strip):
+                raise UnsupportedError("has float values far above 1, which is white. Scale them to 0..1.")
             yield strip
         if height != page.height // shrink:
             raise ValueError("rows are missing")

@@ -29,7 +29,7 @@ def run_on_cluster(
         # A task, not scattered data: the scheduler can make it again if every worker that held it is lost.
         warnings.filterwarnings("ignore", "Sending large graph")
         shared: Any = client.submit(pickle.loads, pickle.dumps(job), pure=False)
-        running: Any = as_completed()  # type: ignore[no-untyped-call]
+        running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
         names: dict[str, tuple[Path, Path]] = {}
 
         def submit(source: Path, target: Path) -> bool:

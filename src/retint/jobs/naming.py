@@ -11,8 +11,18 @@ from pathlib import Path
 
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike
+from retint.core.progress import notice
 from retint.io.finding import files_in, without_clutter
-from retint.io.formats.catalog import BY_SUFFIX, PNG, TIFF, VIDEO_SUFFIXES, Format, recognize, writable_format
+from retint.io.formats.catalog import (
+    BY_SUFFIX,
+    PNG,
+    TIFF,
+    UNREAD_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Format,
+    recognize,
+    writable_format,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +42,24 @@ def find_inputs(inputs: PathLike | Iterable[PathLike]) -> list[Input]:
     if not listed or not all(isinstance(name, str | os.PathLike) and name for name in listed):
         raise UsageError("The inputs of a batch are files and folders. Name at least one.")
     found: dict[str, Input] = {}
-    empty: list[FileError] = []
+    remarks = []
     for named in without_clutter([Path(name) for name in listed]):
         try:
-            for path in files_in(named):
-                found.setdefault(_place(path), Input(path, None if path == named else named))
+            paths = files_in(named, UNREAD_SUFFIXES.union(BY_SUFFIX))
         except FileError as error:
-            empty.append(error)
+            remarks.append(str(error))
+            continue
+        unread = {path for path in paths if path != named and path.suffix.lower() in UNREAD_SUFFIXES}
+        if unread:
+            kinds = ", ".join(sorted({path.suffix.lower() for path in unread}))
+            remarks.append(f"{named}: Retint does not read {kinds} ({len(unread)} here). Save those as TIFF.")
+        for path in paths:
+            if path not in unread:
+                found.setdefault(_place(path), Input(path, None if path == named else named))
     if not any(os.path.lexists(each.path) for each in found.values()):
-        raise empty[0] if empty else FileError(f"{listed[0]}: no such file or folder. Check the name.")
+        raise FileError(remarks[0] if remarks else f"{listed[0]}: no such file or folder. Check the name.")
+    for remark in remarks:
+        notice(remark)
     return list(found.values())
 
 
@@ -111,7 +130,7 @@ def name_results(inputs: list[Input], suffixes: list[str], output: Path | None, 
         stem = place.name if whole_name or place.suffix.lower() not in BY_SUFFIX else place.stem
         return place.parent / f"{stem}{mark}{number}{suffixes[index]}"
 
-    if output:  # a/x.jpg and b/x.jpg become a/x.jpg and b/x.jpg in the output folder
+    if output:  # a/x.jpg and b/x.jpg keep their folders, which tell them apart
         for group in _clashes([named(index) for index in range(len(inputs))]):
             sources = [Path(os.path.abspath(inputs[index].path)) for index in group]  # noqa: PTH100
             with suppress(ValueError):  # they lie on different drives

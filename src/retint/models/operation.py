@@ -36,7 +36,10 @@ class Operation(ABC):
         """An array gives an array of the same size, dtype and alpha. Anything else gives a Picture."""
         result = Picture.open(source).repaint(self.plan)
         if isinstance(source, np.ndarray):
-            return np.asarray(result, source.dtype)
+            pixels = np.asarray(result, source.dtype)
+            if pixels.shape[2] == 4 and pixels.itemsize > 4:  # painting is done in float32
+                pixels[..., 3] = source[..., -1]
+            return pixels
         return replace(result, reads=(*result.reads, *(path.absolute() for path in self.reads)))
 
     def using(self) -> Self:

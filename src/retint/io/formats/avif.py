@@ -26,6 +26,7 @@ def read(path: Path) -> list[Raster]:
     if re.search(b"avis|msf1", head[: int.from_bytes(head[:4])]):
         raise UnsupportedError(SEVERAL_FRAMES)
     image, raster = vips.read_single(path, "heif")
+    vips.pyvips.vips_lib.vips_error_clear()  # this loader leaves messages behind even when all is well
     metadata = replace(
         raster.metadata,
         orientation=1,  # the container's own rotation, which the decoder applies, overrules EXIF

@@ -45,6 +45,11 @@ FORMATS = (
 )
 BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes}
 WRITTEN = tuple(known.name for known in FORMATS if known.bits)
+UNREAD_SUFFIXES = frozenset(
+    (".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".pef", ".psd", ".psb", ".jxl", ".exr",
+     ".pgm", ".ppm", ".tga", ".pcx", ".pcd", ".mpo")
+)  # fmt: skip
+"""Pictures in other formats. A user should hear that these were passed over."""
 VIDEO_SUFFIXES = frozenset(
     (
         ".mp4",

@@ -33,7 +33,8 @@ _IPTC = bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38")
 _EXIF = b"JpgTiffExif->JP2"
 _ADOBE_EXIF = bytes.fromhex("0537cdab9d0c4431a72afa561f2a113e")
 _ADOBE_IPTC = bytes.fromhex("2c4c0100850440b9a03e562148d6dfeb")
-_CMYK = 12
+_CMYK, _SRGB, _GREY = 12, 16, 17
+_BY_PROFILE, _BY_ANY_PROFILE = 2, 3
 
 
 def read(path: Path) -> list[Raster]:
@@ -53,7 +54,7 @@ def read(path: Path) -> list[Raster]:
 
     blocks = {body[:16]: body[16:] for name, body in listed if name == b"uuid"}
     metadata = Metadata(
-        profile=color[3:] if color[0] in (2, 3) else b"",
+        profile=color[3:] if color[0] in (_BY_PROFILE, _BY_ANY_PROFILE) else b"",
         dpi=_dpi(boxes.get(b"resc") or boxes.get(b"resd")),
         xmp=blocks.get(_XMP, b""),
         resources=parse_resources(blocks.get(_ADOBE_IPTC, b"")) | parse_resources(blocks.get(_IPTC, b"")),
@@ -67,7 +68,7 @@ def read(path: Path) -> list[Raster]:
             dtype=dtype_for(depth + 1),
             extras=extras,
             metadata=metadata,
-            read=whole_reader(partial(_decode, path, depth + 1)),
+            read=whole_reader(partial(_decode, path, depth + 1, color)),
         )
     ]
 
@@ -96,8 +97,12 @@ def _dpi(body: bytes | None) -> tuple[float, float] | None:
     )
 
 
-def _decode(path: Path, bits: int) -> Pixels:
-    return to_full_range(jpeg2k_decode(path.read_bytes(), planar=False, numthreads=thread_count()), bits)
+def _decode(path: Path, bits: int, color: bytes) -> Pixels:
+    data = bytearray(path.read_bytes())
+    if color[0] == _BY_PROFILE:  # hide the profile, or the decoder would clip the picture to sRGB
+        at = data.index(b"colr" + color) + 4
+        data[at : at + 7] = struct.pack(">B2xI", 1, _GREY if color[19:23] == b"GRAY" else _SRGB)
+    return to_full_range(jpeg2k_decode(data, planar=False, numthreads=thread_count()), bits)
 
 
 def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from retint.core.arrays import Array, Pixels
 from retint.io.formats import vips
 from retint.io.metadata import METRES_PER_INCH, Metadata, metric_dpi, parse_resources
-from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
+from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError, check_size
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -24,13 +24,14 @@ _SUB, _AVERAGE = 1, 3
 
 def read(path: Path) -> list[Raster]:
     with path.open("rb") as file:
+        check_size(*struct.unpack(">16xII", file.read(24)))
         listed = list(_chunks(file))
     chunks = dict(listed)
     if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
         raise UnsupportedError(SEVERAL_FRAMES)
     texts = [_text(name, body) for name, body in listed if name in (b"tEXt", b"zTXt", b"iTXt")]
     raw = {
-        keyword.removeprefix(_RAW).lower(): bytes.fromhex(text.split(maxsplit=2)[-1].decode())
+        keyword.removeprefix(_RAW).lower(): bytes.fromhex(text.split(b"\n", 3)[-1].decode())
         for keyword, text in texts
         if keyword.startswith(_RAW)
     }

@@ -35,21 +35,19 @@ from retint.io.raster import (
     Raster,
     Sheet,
     UnsupportedError,
+    check_size,
     dtype_for,
-    to_dtype,
-    to_full_range,
-    whole_reader,
 )
 
 CLASSIC_LIMIT = 2**32
 
-_WHITE_IS_ZERO, _PALETTE, _CIELAB = 0, 3, 8
+_WHITE_IS_ZERO, _PALETTE, _YCBCR, _CIELAB = 0, 3, 6, 8
 _MODELS: dict[int, Model] = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "lab"}
 _PHOTOMETRICS = {"grey": 1, "rgb": 2, "cmyk": 5}
 _UNSIGNED, _FLOAT = 1, 3
-_PREMULTIPLIED = 1
 _THUMBNAIL = 1
-_DEFLATE = 8
+_DEFLATE, _OLD_DEFLATE = 8, 32946
+_LARGE_STRIP_BYTES = 32 << 20
 _HEADER_ROOM = 16
 
 
@@ -69,6 +67,8 @@ def _is_preview_of_raw(pages: list[tuple[int, Directory]]) -> bool:
 
 
 def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
+    width, height = number(tags, Tag.WIDTH), number(tags, Tag.HEIGHT)
+    check_size(width, height)
     offsets = numbers(tags, Tag.TILE_OFFSETS) or numbers(tags, Tag.STRIP_OFFSETS)
     sizes = numbers(tags, Tag.TILE_SIZES) or numbers(tags, Tag.STRIP_SIZES)
     if (
@@ -90,19 +90,17 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
         raise ValueError("too few channels")
     kinds = (numbers(tags, Tag.EXTRA_SAMPLES) or [ALPHA]) + [SPARE] * extra_count
 
-    in_planes = number(tags, Tag.PLANAR, 1) == 2 and samples > 1
-    odd_depth = bits not in (8, 16, 32) and not (bits in (1, 2, 4) and samples == 1)
-    if odd_depth or (in_planes and Tag.TILE_OFFSETS in tags) or (model == "lab" and bits == 8):
-        strips = whole_reader(partial(_decode_whole, path, index))
+    if _needs_tifffile(tags):
+        strips = partial(_read_with_tifffile, path, index)
     else:
         options = {"page": index, "unlimited": True}  # or one strip of over 50 MB is refused
-        strips = partial(_read_lab if model == "lab" else vips.read_strips, path, "tiff", options)
+        strips = partial(vips.read_strips, path, "tiff", options)
         if photometric == _PALETTE:  # libvips narrows a palette to grey or to 8 bits where it can
             image = vips.load(path, "tiff", options)
             model, dtype = "grey" if image.bands < 3 else "rgb", np.dtype(vips.DTYPES[image.format])
     return Raster(
-        width=number(tags, Tag.WIDTH),
-        height=number(tags, Tag.HEIGHT),
+        width=width,
+        height=height,
         model=model,
         dtype=dtype,
         extras=tuple(ALPHA if kind else SPARE for kind in kinds[:extra_count]),
@@ -120,35 +118,25 @@ def _metadata(tags: Directory, order: str) -> Metadata:
     return found.with_tags(tags, order)
 
 
-def _read_lab(path: Path, loader: str, options: dict[str, int], rows: int, shrink: int) -> Iterator[Pixels]:
-    for signed in vips.read_strips(path, loader, options, rows, shrink):
-        strip = signed.view(np.uint16)
-        strip[..., 1:3] ^= 0x8000
-        strip[..., 1:3] += strip[..., 1:3] >> 8  # ICC's zero is 0x8080
-        for channel in (0, *range(3, strip.shape[2])):  # libvips gives these 15 bits
-            strip[..., channel] = strip[..., channel] << 1 | strip[..., channel] >> 14
-        yield strip
+def _needs_tifffile(tags: Directory) -> bool:
+    photometric, bits, samples = (number(tags, tag, 1) for tag in (Tag.PHOTOMETRIC, Tag.BITS, Tag.SAMPLES))
+    if photometric in (_PALETTE, _YCBCR):
+        return False
+    if photometric == _CIELAB or (photometric == _WHITE_IS_ZERO and bits > 16):
+        return True
+    if bits not in (8, 16, 32) and not (bits in (1, 2, 4) and samples == 1):
+        return True
+    if number(tags, Tag.PLANAR, 1) == 2 and samples > 1:
+        return Tag.TILE_OFFSETS in tags
+    # tifffile holds a whole strip in memory, and some programs write just one.
+    small_strips = number(tags, Tag.STRIP_SIZES) < _LARGE_STRIP_BYTES
+    return number(tags, Tag.COMPRESSION) in (_DEFLATE, _OLD_DEFLATE) and small_strips
 
 
-def _decode_whole(path: Path, index: int) -> Pixels:
-    """The layouts that libvips cannot read."""
-    import tifffile
+def _read_with_tifffile(path: Path, index: int, rows: int, shrink: int) -> Iterator[Pixels]:
+    from retint.io.formats.tiff_segments import read_strips
 
-    with tifffile.TiffFile(path) as file:
-        page = file.pages[index].aspage()
-        planes = page.asarray(squeeze=False)[:, 0]
-    pixels = np.concatenate(list(planes), axis=-1)
-    if pixels.dtype.kind != "f":
-        pixels = to_full_range(pixels, page.bitspersample)
-    if page.photometric == _WHITE_IS_ZERO:
-        pixels[..., 0] = 1 - pixels[..., 0] if pixels.dtype.kind == "f" else ~pixels[..., 0]
-    if page.photometric == _CIELAB:
-        pixels[..., 1:3] ^= 1 << 8 * pixels.itemsize - 1
-    if page.extrasamples[:1] == (_PREMULTIPLIED,):
-        colors = pixels.shape[2] - len(page.extrasamples)
-        cover = np.maximum(pixels[..., colors, None], np.float32(1e-6))
-        pixels[..., :colors] = to_dtype(pixels[..., :colors] / cover, pixels.dtype)
-    return pixels
+    return read_strips(path, index, rows)
 
 
 def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
