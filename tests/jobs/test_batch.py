@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from PIL import Image
 
 from retint import FileError, Progress, UsageError, process
 from retint.io.icc import built_in
+from retint.io.picture import Repainting
 
 
 @pytest.fixture
@@ -149,6 +151,28 @@ def test_a_wrong_call_is_refused_before_the_model_is_made(box, error, inputs, ou
     Path("empty").mkdir()
     with pytest.raises(error):
         process(lambda: pytest.fail("too early"), inputs, output, **options)
+
+
+def test_ctrl_c_also_stops_a_long_file_on_another_thread(box, monkeypatch):
+    monkeypatch.setattr("retint.core.threads._chosen_count", 2)
+    monkeypatch.setattr("retint.io.page.STRIP_PIXELS", 1)
+    under_way = threading.Event()
+
+    def paint(strip, top):
+        under_way.set()
+        time.sleep(0.05)
+        return strip
+
+    class Interrupted(Dim):
+        def plan(self, page):
+            if threading.current_thread() is threading.main_thread():
+                under_way.wait(30)
+                raise KeyboardInterrupt
+            return Repainting(paint)
+
+    with pytest.raises(KeyboardInterrupt):
+        process(Interrupted(), [write(box / name, scene(3200, 4)) for name in ("x.png", "y.png")], "out")
+    assert under_way.is_set() and not listing(Path("out"))
 
 
 def start(script):

@@ -92,6 +92,7 @@ def without_maker_note(tags: Directory) -> Directory:
 def pack_block(tags: Directory, order: str, dpi: tuple[float, float] | None) -> bytes:
     """An EXIF block for upright pixels, without its prefix."""
     layout, start = Layout(order), 8
-    tags, note = place_maker_note(tags | resolution_tags(dpi) | {Tag.ORIENTATION: Field.of(SHORT, 1)}, start)
+    required: Directory = {Tag.ORIENTATION: Field.of(SHORT, 1), Tag.CHROMA_POSITION: Field.of(SHORT, 1)}
+    tags, note = place_maker_note(tags | resolution_tags(dpi) | required, start)
     packed, first = layout.pack(tags, start + len(note))
     return layout.header(first) + note + packed

@@ -40,6 +40,7 @@ class Tag(IntEnum):
     SUB_PAGES = 330
     EXTRA_SAMPLES = 338
     SAMPLE_FORMAT = 339
+    CHROMA_POSITION = 531
     XMP = 700
     IPTC = 33723
     PHOTOSHOP = 34377

@@ -10,6 +10,7 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError
+from retint.core.stopping import check_stop
 from retint.core.threads import parallel_map
 from retint.io.raster import Raster
 
@@ -42,6 +43,7 @@ def stream(
 
     def take_one(_: int) -> None:
         nonlocal next_top, finished
+        check_stop()
         with reading:
             if (strip := next(strips, None)) is None:
                 return  # another thread met an error, and raises it

@@ -9,6 +9,7 @@ from typing import Protocol
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike, check_target, identities, remove_abandoned
 from retint.core.progress import Listener, Progress, emit, listening
+from retint.core.stopping import stopping_together
 from retint.core.threads import parallel_map
 from retint.io.formats.catalog import writable_format
 from retint.io.icc import named_profile, profile_model
@@ -106,6 +107,7 @@ def _is_result(path: Path) -> bool:
     return read_stamp(path) is not None
 
 
+@stopping_together()
 def _run(
     job: Job,
     pairs: list[tuple[Path, Path]],
@@ -122,6 +124,10 @@ def _run(
                 on_outcome(outcome)
             emit(Progress(TASK, len(outcomes), len(pairs), "files"))
 
+    @stopping_together()
+    def run_here(pair: tuple[Path, Path]) -> None:
+        record(job.run(*pair))
+
     emit(Progress(TASK, 0, len(pairs), "files"))
     protected = identities([*(source for source, _ in pairs), *job.operation.reads])
     allowed = []
@@ -136,7 +142,7 @@ def _run(
     for folder in folders:
         remove_abandoned(folder)
     if scheduler is None or job.dry_run:
-        parallel_map(lambda pair: record(job.run(*pair)), allowed)
+        parallel_map(run_here, allowed)
     else:
         from retint.jobs.cluster import run_on_cluster
 

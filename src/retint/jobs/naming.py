@@ -130,8 +130,11 @@ def name_results(inputs: list[Input], suffixes: list[str], output: Path | None, 
         stem = place.name if whole_name or place.suffix.lower() not in BY_SUFFIX else place.stem
         return place.parent / f"{stem}{mark}{number}{suffixes[index]}"
 
+    targets = [named(index) for index in range(len(inputs))]
+    if not (clashes := _clashes(targets)):
+        return targets
     if output:  # a/x.jpg and b/x.jpg keep their folders, which tell them apart
-        for group in _clashes([named(index) for index in range(len(inputs))]):
+        for group in clashes:
             sources = [Path(os.path.abspath(inputs[index].path)) for index in group]  # noqa: PTH100
             with suppress(ValueError):  # they lie on different drives
                 shared = os.path.commonpath([source.parent for source in sources])
