@@ -76,7 +76,7 @@ def _shaped(unit: Floats, shaper: Floats) -> Floats:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _mix_nodes(_: Any, table: Any, nodes: Any, weights: Any, out: Any, at: Any) -> Any:
-    """out[at:at + 4] = Σ weight · table[node:node + 4], in vector registers, which Numba will not use here."""
+    """out[at:at + 4] = Σ weight · table[node:node + 4], in vector registers: Numba would use scalars."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         quad = ir.VectorType(ir.FloatType(), 4)

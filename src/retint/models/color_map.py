@@ -1,53 +1,171 @@
 """A change of colours that can be applied to any picture, saved, and exported as a lookup table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from retint.color.baking import TableMap, alike, bake
 from retint.color.lut import Lut
 from retint.color.space import SRGB, RgbSpace
+from retint.core.arrays import Array, Floats
+from retint.core.errors import UsageError
 from retint.core.files import PathLike
-from retint.io.lut_files import read_lut
-from retint.io.model_file import checksum
-from retint.io.picture import Picture, Repainting
+from retint.io.lut_files import ENCODERS, read_lut, write_lut
+from retint.io.model_file import ModelFile, checksum, write_model
+from retint.io.outputs import guard_output
+from retint.io.picture import Picture, Repainting, Source
 from retint.io.profiles import named_space
+from retint.matching.object_map import ObjectMap
+from retint.matching.storing import ColorMapping, mapping_arrays, read_mapping
 from retint.models.operation import Operation
-from retint.models.painting import Layer, LayerPainter
+from retint.models.painting import Layer, LayerPainter, check_strength
+from retint.models.views import FINE_MASK_SIDE, open_mask, read_mask
+
+if TYPE_CHECKING:
+    from retint.matching.printer import Printer
 
 KIND = "color-map"
+SUFFIXES = (".retint", *ENCODERS)
 
 
 @dataclass(frozen=True, eq=False)
 class ColorMap:
-    mapping: TableMap
-    facts: Mapping[str, Any]
+    """Get one from `fit`, `from_print` or `retint.load`. It is defined on CIELAB, so it serves any profile."""
+
+    mapping: ColorMapping = field(repr=False)
+    """A function from (n, 3) L*a*b* colours to new ones."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """How it was made: the pairing, ΔE before and after where known, and a one-line "summary"."""
     reads: tuple[Path, ...] = ()
+    """The files that it was made from, which `save` never replaces."""
+    strength: float = 1.0
+    printer: "Printer | None" = field(default=None, repr=False)
+    """Fresh from `from_print`: the measured printer, which `retint.print_report` draws."""
+
+    @classmethod
+    def fit(
+        cls,
+        source: Source | Iterable[Source],
+        *,
+        like: Source | Iterable[Source],
+        method: str = "objects",
+        mask: Source | None = None,
+        like_mask: Source | Iterable[Source] | None = None,
+        seed: int = 0,
+    ) -> "ColorMap":
+        """Learn the one map that gives the sources the references' colours. `Matcher` has more options."""
+        from retint.models.matcher import Matcher
+
+        return Matcher(like, method=method, mask=mask, like_mask=like_mask, seed=seed).fit(source)
+
+    @classmethod
+    def from_print(
+        cls,
+        original: Source | Iterable[Source],
+        scan: Source | Iterable[Source],
+        *,
+        method: str = "objects",
+        intent: str = "relative",
+        seed: int = 0,
+    ) -> "ColorMap":
+        """Learn the correction that makes a printer's prints match their originals.
+
+        `original` is the file that was printed and `scan` a scan or photo of the print; or two lists of them.
+        With the intent "relative", printable colours are exact; "perceptual" lifts all tones to the printer's black.
+        """
+        from retint.models.calibration import calibrate
+
+        return calibrate(original, scan, method=method, intent=intent, seed=seed)
 
     @classmethod
     def from_lut(cls, path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap":
         space = SRGB if lut_space is None else named_space(lut_space)
-        return cls(TableMap(read_lut(Path(path)), space), {}, (Path(path),))
+        return cls(TableMap(read_lut(Path(path)), space), reads=(Path(path).absolute(),))
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> "ColorMap":
+        facts, strength = file.settings.get("facts"), file.settings.get("strength")
+        file.require(
+            isinstance(facts, dict) and isinstance(strength, float) and 0 <= strength <= 1, "bad settings"
+        )
+        return cls(
+            read_mapping(file), file.settings["facts"], (file.path.absolute(),), file.settings["strength"]
+        )
 
     def lut(self, space: RgbSpace = SRGB, *, strength: float = 1.0) -> Lut:
-        if strength == 1 and alike(space, self.mapping.space):
+        """The table that does this to pixels encoded in `space`."""
+        strength = check_strength(strength) * self.strength
+        if strength == 1 and isinstance(self.mapping, TableMap) and alike(space, self.mapping.space):
             return self.mapping.lut
-        return bake(lambda lab: lab + strength * (self.mapping(lab) - lab), space, 65)
 
-    def using(self, *, strength: float = 1.0) -> "Grading":
-        return Grading(self, strength)
+        def weakened(lab: Floats) -> Floats:
+            return lab + (self.mapping(lab) - lab) * strength
+
+        key = space.to_xyz.tobytes() + space.curves.tobytes(), strength
+        if (lut := self._baked.get(key)) is None:
+            # A smooth map needs few nodes, unless a wide gamut spreads them thin.
+            smooth = isinstance(self.mapping, ObjectMap) and space.from_xyz[0, 0] > 1.5
+            if len(self._baked) >= 8:
+                self._baked.clear()
+            lut = self._baked[key] = bake(weakened, space, 33 if smooth else 65)
+        return lut
+
+    @cached_property
+    def _baked(self) -> dict[tuple[bytes, float], Lut]:
+        return {}
+
+    def using(self, *, strength: float = 1.0, only: Source | None = None) -> "Grading":
+        """The operation that applies it: at a `strength` from 0 to 1, and `only` where that mask is white."""
+        return Grading(self, check_strength(strength), None if only is None else open_mask(only))
+
+    @overload
+    def apply(self, source: Array, *, strength: float = ..., only: Source | None = ...) -> Array: ...
+    @overload
+    def apply(
+        self, source: PathLike | Picture, *, strength: float = ..., only: Source | None = ...
+    ) -> Picture: ...
+    def apply(self, source: Source, *, strength: float = 1.0, only: Source | None = None) -> Picture | Array:
+        """An array gives an array of the same size, dtype and alpha. Anything else gives a Picture."""
+        return self.using(strength=strength, only=only).apply(source)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """As .retint, or as a table for sRGB: .cube, HaldCLUT .png, or ICC device link .icc."""
+        target = guard_output(check_map_suffix(path), reads=self.reads, overwrite=overwrite)
+        if target.suffix.lower() in ENCODERS:
+            write_lut(target, self.lut())
+        else:
+            settings = {"facts": dict(self.facts), "strength": float(self.strength)}
+            write_model(target, KIND, settings, mapping_arrays(self.mapping))
+
+
+def check_map_suffix(path: PathLike) -> PathLike:
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise UsageError(f"{path}: a colour map is saved as {', '.join(SUFFIXES)}. Use one of these endings.")
+    return path
 
 
 class Grading(Operation):
+    """A colour map, with how strongly and where to apply it."""
+
     word = "graded"
 
-    def __init__(self, color_map: ColorMap, strength: float) -> None:
-        self.color_map, self.strength, self.reads = color_map, strength, color_map.reads
+    def __init__(self, color_map: ColorMap, strength: float, only: Picture | None) -> None:
+        self.color_map, self.strength, self.only = color_map, strength, only
+        self.reads = color_map.reads + (only.reads if only else ())
 
     def plan(self, page: Picture) -> Repainting:
-        layer = Layer(self.color_map.lut(page.space, strength=self.strength))
+        mask = read_mask(self.only, page, FINE_MASK_SIDE) if self.only else None
+        layer = Layer(self.color_map.lut(page.space, strength=self.strength), mask)
         return Repainting(LayerPainter([layer], page.height, page.width))
 
     def fingerprint(self, source: Path) -> str:
-        return str(checksum({"strength": self.strength}, {"table": self.color_map.mapping.lut.table}))
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        arrays = mapping_arrays(self.color_map.mapping)
+        if self.only:
+            arrays["only"] = read_mask(self.only, self.only, FINE_MASK_SIDE)
+        return f"{checksum({'strength': self.strength * self.color_map.strength}, arrays):08x}"

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from retint.cli.batch import add_batch_arguments, run_batch
+from retint.cli.matching import add_applying_arguments
 
 if TYPE_CHECKING:
     from retint.models.operation import Operation
@@ -16,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "map", metavar="MAP", help="a .retint map, a .cube, a HaldCLUT .png or an ICC device link"
     )
     add_batch_arguments(parser)
-    parser.add_argument("--strength", type=float, default=1.0, metavar="F", help="from 0 to 1 (default: 1)")
+    add_applying_arguments(parser)
     parser.add_argument(
         "--lut-space",
         metavar="PROFILE",
@@ -28,6 +29,7 @@ def run(arguments: Namespace) -> int:
     def make_operation() -> "Operation":
         from retint.models.loading import load_map
 
-        return load_map(arguments.map, lut_space=arguments.lut_space).using(strength=arguments.strength)
+        color_map = load_map(arguments.map, lut_space=arguments.lut_space)
+        return color_map.using(strength=arguments.strength, only=arguments.only)
 
     return run_batch(make_operation, arguments)

@@ -1,0 +1,84 @@
+"""retint match: give pictures the colours of a reference."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retint.cli.batch import add_batch_arguments, run_batch
+from retint.cli.display import say
+from retint.cli.matching import add_applying_arguments, add_learning_arguments, paper_options
+from retint.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from retint.models.color_map import ColorMap
+    from retint.models.matcher import Matcher
+    from retint.models.operation import Operation
+
+EXAMPLE = """
+retint match photo.jpg --like reference.jpg
+retint match photo.jpg --like reference.jpg --save look.cube
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_batch_arguments(parser)
+    add_learning_arguments(parser, needs_reference=True)
+    add_applying_arguments(parser)
+    parser.add_argument(
+        "--save", metavar="MAP", help="also save the map: .retint, .cube, HaldCLUT .png or .icc"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.save is None:
+        return run_batch(lambda: _matcher(arguments), arguments)
+    source = _check_saving(arguments)
+    fitted: list[ColorMap] = []
+
+    def make_operation() -> "Operation":
+        from retint.io.outputs import guard_output
+
+        matcher = _matcher(arguments)
+        guard_output(arguments.save, reads=(source, *matcher.reads), overwrite=arguments.overwrite)
+        if arguments.dry_run:
+            return matcher
+        fitted.append(matcher.fit(source))
+        return matcher.applying(fitted[0])
+
+    code = run_batch(make_operation, arguments)
+    if fitted and code == 0:
+        fitted[0].save(arguments.save, overwrite=arguments.overwrite)
+        say(f"The map is in {arguments.save}.", arguments)
+    return code
+
+
+def _check_saving(arguments: Namespace) -> Path:
+    """The one input whose map is to be saved."""
+    from retint.jobs.naming import find_inputs
+    from retint.models.color_map import check_map_suffix
+
+    check_map_suffix(arguments.save)
+    if arguments.output and Path(arguments.save).resolve() == Path(arguments.output).resolve():
+        raise UsageError(f"{arguments.save}: named by both -o and --save. Give the map its own name.")
+    inputs = find_inputs(arguments.inputs)
+    if len(inputs) > 1:
+        raise UsageError(
+            f"--save needs one input, not {len(inputs)}: each gets its own map. "
+            "Save the map of one, and give it to the rest with 'retint apply'."
+        )
+    return inputs[0].path
+
+
+def _matcher(arguments: Namespace) -> "Matcher":
+    from retint.models.matcher import Matcher
+
+    return Matcher(
+        arguments.like,
+        method=arguments.method,
+        strength=arguments.strength,
+        mask=arguments.mask,
+        like_mask=arguments.like_mask,
+        only=arguments.only,
+        paper=paper_options(arguments),
+        seed=arguments.seed,
+    )

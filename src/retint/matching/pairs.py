@@ -1,0 +1,121 @@
+"""Pictures as the matcher sees them, and the pairs of colours that it learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from retint.core.arrays import Array, Floats
+from retint.vision.filters import blur
+from retint.vision.registration import Registration
+
+f32 = np.float32
+
+_LEAST_SOFTNESS = 0.8
+_RARITY_POWER = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A small copy of a picture."""
+
+    lab: Floats
+    """(h, w, 3)"""
+    weight: Floats
+    """(h, w) in 0..1: how much to learn from each pixel; 0 where it is transparent or masked."""
+    masked: bool = False
+    """The user chose the pixels."""
+
+    @cached_property
+    def lightness(self) -> Floats:
+        return np.ascontiguousarray(self.lab[..., 0])
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.lab.reshape(-1, 3)[draw(self.weight, count, rng)]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Colours (n, 3), and what each should become."""
+
+    before: Floats
+    after: Floats
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, chosen: Array | slice) -> "Pairs":
+        return Pairs(self.before[chosen], self.after[chosen], self.weights[chosen])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        columns = zip(*((part.before, part.after, part.weights) for part in parts), strict=True)
+        return cls(*(np.concatenate(column) for column in columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """Two pictures in one frame, and how far to trust each spot."""
+
+    before: Floats
+    after: Floats
+    weight: Floats
+
+    def pairs_at(self, pixels: Array) -> Pairs:
+        return Pairs(
+            self.before.reshape(-1, 3)[pixels], self.after.reshape(-1, 3)[pixels], np.ones(len(pixels), f32)
+        )
+
+    def even_pairs(self, count: int, rng: np.random.Generator) -> Pairs:
+        return self.pairs_at(draw(self.weight, count, rng))
+
+    def varied_pixels(self, count: int, rng: np.random.Generator) -> Array:
+        """Rare colours are drawn more often: a little of a large plain area says as much as all of it."""
+        pixels = draw(self.weight, 4 * count, rng)
+        cells = (self.before.reshape(-1, 3)[pixels] // 6).astype(np.intp) % 32 @ (1, 32, 1024)
+        return np.asarray(pixels[draw(np.bincount(cells)[cells] ** -_RARITY_POWER, count, rng)])
+
+
+def draw(weight: Floats, count: int, rng: np.random.Generator) -> Array:
+    """The flat indices of `count` pixels, evenly spread in proportion to their weights."""
+    running = weight.cumsum(dtype=np.float64)
+    return np.searchsorted(
+        running, (np.arange(count) + rng.uniform(0.001, 0.999, count)) * (running[-1] / count)
+    )
+
+
+def overlay(source: View, reference: View, registration: Registration) -> Overlay:
+    """The reference, pulled into the source's frame."""
+    weight = source.weight * registration.pull(reference.weight) * (registration.agreement > 0.3)
+    return Overlay(source.lab, registration.pull(reference.lab), weight)
+
+
+def softened(plain: Overlay, registration: Registration, softness: float = _LEAST_SOFTNESS) -> Overlay:
+    """Both pictures made equally soft, with little trust in edges, where a slight misfit gives a wrong colour."""
+    softness *= max(1, 1 / registration.zoom)
+    weight = plain.weight * registration.agreement**2
+    extra = _extra_blur(plain.before[..., 0].copy(), plain.after[..., 0].copy(), weight)
+    before = blur(plain.before, np.sqrt(softness**2 + max(extra, 0)))
+    after = blur(plain.after, np.sqrt(softness**2 + max(-extra, 0)))
+    weight = cv2.erode(weight, np.ones((2 * round(2 * softness) + 1,) * 2, np.uint8))
+    ripple = plain.before - before
+    weight /= 1 + blur(np.einsum("ijk,ijk->ij", ripple, ripple), 1.5 * softness)
+    return Overlay(before, after, weight) if weight.any() else plain
+
+
+def _extra_blur(one: Floats, other: Floats, weight: Floats) -> float:
+    """The variance of the Gaussian blur that makes `one` as soft as `other`; negative if it is the softer.
+
+    Blurring by a variance v adds v/2 times the Laplacian, so v is a coefficient of a regression.
+    """
+    ours, theirs = (blur(plane, 1.2) - blur(plane, 3) for plane in (one, other))
+    ours, theirs = (band / np.sqrt(np.vdot(band * weight, band) + f32(1e-6)) for band in (ours, theirs))
+    both = ours + theirs
+    design = np.stack([both, cv2.Laplacian(both, -1) / 4]).reshape(2, -1)
+    weighted = design * weight.reshape(-1)
+    return float(
+        np.linalg.lstsq(weighted @ design.T, weighted @ (theirs - ours).reshape(-1))[0][1].clip(-4, 4)
+    )
