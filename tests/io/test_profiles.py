@@ -153,3 +153,14 @@ def test_what_is_no_profile_is_named(tmp_path):
     for name in ("absent.icc", write(tmp_path / "a.png")):
         with pytest.raises(FileError, match="adobe-rgb"):
             named_space(name)
+
+
+def test_an_avifs_colour_codes_count_as_a_profile(tmp_path):
+    data = write(tmp_path / "plain.avif").read_bytes()
+    at = data.index(b"colrnclx") + 8
+    (tmp_path / "p3.avif").write_bytes(data[:at] + struct.pack(">HH", 12, 13) + data[at + 4 :])
+    (tmp_path / "hdr.avif").write_bytes(data[:at] + struct.pack(">HH", 9, 16) + data[at + 4 :])
+    assert Picture.open(tmp_path / "plain.avif").space is SRGB
+    assert np.array_equal(Picture.open(tmp_path / "p3.avif").space.to_xyz, named_space("p3").to_xyz)
+    with pytest.raises(FileError, match="HDR"):
+        Picture.open(tmp_path / "hdr.avif")

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from contextlib import nullcontext
 
 import imagecodecs
 import numpy as np
@@ -203,6 +204,11 @@ def test_further_frames_are_refused(tmp_path, suffix):
 def test_measurements_are_refused(tmp_path):
     tifffile.imwrite(tmp_path / "signed.tif", np.zeros((4, 4), np.int16))
     tifffile.imwrite(tmp_path / "counts.tif", np.full((8, 8), 200, np.float32))
+    (tmp_path / "deep.jpg").write_bytes(
+        imagecodecs.jpeg8_encode(np.zeros((8, 8), np.uint16), bitspersample=12)
+    )
+    with pytest.raises(FileError, match="12-bit"):
+        pixels(tmp_path / "deep.jpg")
     with pytest.raises(FileError, match="measurements"):
         pixels(tmp_path / "signed.tif")
     with pytest.raises(FileError, match="far above 1"):
@@ -255,3 +261,35 @@ def test_open_pictures_takes_folders_files_and_arrays(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(FileError, match="empty: no pictures"):
         open_pictures(tmp_path / "empty")
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("1", "group4"), ("1", "tiff_adobe_deflate"), ("P", "tiff_adobe_deflate"), ("PA", "raw"), ("LA", "tiff_lzw"),
+     ("RGBA", "tiff_adobe_deflate"), ("YCbCr", "jpeg"), ("RGB", "jpeg"), ("L", "packbits")],
+)  # fmt: skip
+def test_tiff_compressions(tmp_path, mode, compression):
+    Image.fromarray(scene(41, 53, 4)).convert(mode).save(path := tmp_path / "a.tif", compression=compression)
+    assert (
+        distance(pixels(path), np.asarray(Image.open(path).convert("RGBA" if "A" in mode else "RGB"))) < 0.5
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["a.png", "a.png[interlace]", "a.tif", "a.tif[compression=deflate,predictor=none]"]
+)
+@pytest.mark.parametrize("bits", [2, 4])
+def test_two_and_four_bits(tmp_path, name, bits):
+    grey = np.tile(np.array([0, 85, 170, 255], np.uint8), (5, 3))
+    pyvips.Image.new_from_array(grey, interpretation="b-w").write_to_file(tmp_path / name, bitdepth=bits)
+    assert np.array_equal(pixels(tmp_path / name[:5]), as_rgb(grey))
+
+
+@pytest.mark.parametrize(("kind", "refused"), [(0x020002, True), (0x010001, False)])
+def test_a_jpegs_second_view_is_refused_but_not_its_preview(tmp_path, kind, refused):
+    path = write(tmp_path / "a.jpg", format="mpo", save_all=True, append_images=[Image.fromarray(~scene())])
+    data = path.read_bytes()
+    at = data.index((0x030000).to_bytes(4, "little"), data.index(b"MPF\0") + 50) + 16
+    path.write_bytes(data[:at] + kind.to_bytes(4, "little") + data[at + 4 :])
+    with pytest.raises(FileError, match="several frames") if refused else nullcontext():
+        assert distance(pixels(path), scene()) < 2

@@ -22,7 +22,7 @@ from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
 
 DEFAULT_QUALITY = 95
 
-_BASELINE, _START_OF_SCAN, _RESTART_INTERVAL = 0xC0, 0xDA, 0xDD
+_BASELINE, _EXTENDED, _LOSSLESS, _START_OF_SCAN, _RESTART_INTERVAL = 0xC0, 0xC1, 0xC3, 0xDA, 0xDD
 _JFIF = 0xE0, b"JFIF\0"
 _EXIF = 0xE1, exif.PREFIX
 _XMP = 0xE1, b"http://ns.adobe.com/xap/1.0/\0"
@@ -48,6 +48,8 @@ def read(path: Path) -> list[Raster]:
 
     if any(_lists_frames(body) for body in bodies(*_MORE_PICTURES)):
         raise UnsupportedError(SEVERAL_FRAMES)
+    if any(body[0] != 8 for body in bodies(_EXTENDED, b"")) or bodies(_LOSSLESS, b""):
+        raise UnsupportedError("is a 12-bit or lossless JPEG, which Retint does not read. Save it as a TIFF.")
     image = vips.load(path, "jpeg", {})
     extension = b"".join(part[40:] for part in sorted(bodies(*_EXTENDED_XMP), key=lambda part: part[:40]))
     metadata = Metadata(
