@@ -265,8 +265,9 @@ def test_open_pictures_takes_folders_files_and_arrays(tmp_path):
 
 @pytest.mark.parametrize(
     ("mode", "compression"),
-    [("1", "group4"), ("1", "tiff_adobe_deflate"), ("P", "tiff_adobe_deflate"), ("PA", "raw"), ("LA", "tiff_lzw"),
-     ("RGBA", "tiff_adobe_deflate"), ("YCbCr", "jpeg"), ("RGB", "jpeg"), ("L", "packbits")],
+    [("1", "group4"), ("1", "tiff_adobe_deflate"), ("P", "tiff_adobe_deflate"), ("PA", "raw"),
+     ("LA", "tiff_lzw"), ("RGBA", "tiff_adobe_deflate"), ("YCbCr", "jpeg"),
+     ("RGB", "jpeg"), ("L", "packbits")],
 )  # fmt: skip
 def test_tiff_compressions(tmp_path, mode, compression):
     Image.fromarray(scene(41, 53, 4)).convert(mode).save(path := tmp_path / "a.tif", compression=compression)

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 STRIP_PIXELS = 1 << 18
 """Few enough that a strip stays in the processor's cache from decoding to encoding."""
-TURN_IN_MEMORY_BYTES = 160 << 20
+TURN_IN_MEMORY_BYTES = 96 << 20
 
 
 def strip_rows(width: int, pixels: int = STRIP_PIXELS) -> int:
