@@ -10,7 +10,7 @@ from retint.color.lut import identity_table
 from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
 from retint.core.threads import parallel_map
-from retint.matching.classes import Classes, k_means, moments
+from retint.matching.classes import UNIT, Classes, k_means, moments
 from retint.matching.object_map import A_TERM, B_TERM, GRADE_TERMS, STEPS, TONES, ObjectMap, terms
 from retint.matching.pairs import Pairs
 
@@ -20,8 +20,10 @@ _FREEDOMS = (0.01, 1, 1, 1)
 """The first round is stiff, so that wrong pairs stand out before an object can bend to them."""
 _SATURATION_SPREAD = 20
 _STIFFNESS = 1e4
-_PATCHY_ERROR = 1.5
-"""Errors beyond this come from uneven light or things that moved: they come in patches, and do not average out."""
+_LEAST_OBJECT = 0.003
+_GREY = 0.1
+_PATCHY_ERROR = 2.5
+"""Larger errors come from uneven light or things that moved. They lie in patches, and do not average out."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Prior:
 
 def fit_map(pairs: Pairs, prior: Prior, rng: np.random.Generator) -> ObjectMap:
     """Solve for the grade and all objects together. The noisier the pairs, the more the prior counts."""
-    objects = _find_objects(pairs, prior.objects, rng)
+    objects = find_objects(pairs, prior.objects, rng)
     halves = slice(0, len(pairs) // 2), slice(len(pairs) // 2, None)
     design = np.vstack(parallel_map(lambda half: terms(pairs.before[half], objects), halves))
     precisions = [_precision(prior, side, len(objects.means)) for side in (0, 1)]
@@ -62,9 +64,12 @@ def fit_map(pairs: Pairs, prior: Prior, rng: np.random.Generator) -> ObjectMap:
         squares = (after - fitted) ** 2
         distances = np.sqrt(squares.sum(1))
         trust = shares / (1 + (distances / _tolerances(distances, labels)) ** 2) ** 2
-        by_axis = 2.2 * np.median(squares, 0) + 0.04  # the variance of normal errors with that median
+        by_axis = np.quantile(squares, 0.75, axis=0) / 1.32 + 0.04  # the variance, were the errors normal
         variances = np.array([by_axis[0], by_axis[1:].mean()])
-        variances *= 1 + by_axis.sum() / _PATCHY_ERROR**2
+        variances *= (1 + by_axis.sum() / _PATCHY_ERROR**2) ** 2
+    if np.abs(pairs.after[:, 1:]).max() < _GREY:  # then colours never seen become grey too, exactly
+        coefficients[:, 1:] = 0
+        coefficients[A_TERM, 1] = coefficients[B_TERM, 2] = -UNIT
     return ObjectMap(objects, coefficients)
 
 
@@ -96,6 +101,7 @@ def _tolerances(distances: Floats, labels: Array) -> Floats:
     medians = distances[np.lexsort((distances, labels))][
         np.cumsum(counts) - (counts + 1) // 2 - (counts == 0)
     ]
+    medians *= counts > _LEAST_OBJECT * len(labels)
     return np.asarray(np.maximum(3 * np.median(distances), 2 * medians[labels]) + f32(0.5))
 
 
@@ -106,7 +112,7 @@ def _unclipped(seen: Floats, fitted: Floats) -> Floats:
     return linear_to_lab(np.where(beyond, guess, linear))
 
 
-def _find_objects(pairs: Pairs, count: int, rng: np.random.Generator) -> Classes:
+def find_objects(pairs: Pairs, count: int, rng: np.random.Generator) -> Classes:
     """Clusters, widened so that each overlaps its neighbours."""
     some = pairs[:: max(1, len(pairs) // 4000)]
     means, labels = k_means(some.before, count, rng)

@@ -110,7 +110,7 @@ def _tone_terms(lab: Floats) -> Floats:
 
 
 def _tint_terms(lab: Floats) -> Floats:
-    """Rows for a*, then rows for b*: a cast, split toning, tinted ends, a mix of a* and b*, and saturation."""
+    """Rows for a*, then rows for b*: a cast, split toning, tinted ends, a mix of the two, saturation."""
     t = (lab[:, 0] / 100).clip(0, 1)
     cast = 3 * t**0.6 * (1 - t**8)
     each = np.column_stack(
@@ -120,12 +120,8 @@ def _tint_terms(lab: Floats) -> Floats:
 
 
 def _nearness(one: Floats, other: Floats) -> Floats:
-    """A Gaussian kernel that fades towards black, which has no colour to shift."""
-    lit = np.outer(np.tanh(one[:, 0].clip(0) / 18), np.tanh(other[:, 0].clip(0) / 18))
     one, other = one / _OWN_REACH, other / _OWN_REACH
-    return np.asarray(
-        lit * np.exp(one @ other.T - ((one * one).sum(1)[:, None] + (other * other).sum(1)) / 2)
-    )
+    return np.asarray(np.exp(one @ other.T - ((one * one).sum(1)[:, None] + (other * other).sum(1)) / 2))
 
 
 def _own_kernel(bystanders: list[SceneObject], seen: Floats) -> Callable[[Floats], Floats]:

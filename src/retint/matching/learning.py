@@ -88,7 +88,9 @@ class Learner:
         found = [each for each in parallel_map(lambda couple: _registered(*couple), couples) if each]
         if self._paper:
             overlays = [plain for plain, _ in found] or [_same_areas(*couple, rng) for couple in couples]
-            pairs = Pairs.joined([each.even_pairs(4 * PAIR_COUNT // len(overlays), rng) for each in overlays])
+            pairs = Pairs.joined(
+                [each.pairs_at(each.even_pixels(4 * PAIR_COUNT // len(overlays), rng)) for each in overlays]
+            )
             paper_map = fit_paper(pairs, self._paper, registered=bool(found))
             return Match(paper_map, "registered" if found else "areas", pairs[::10])
         if not found:
@@ -96,7 +98,7 @@ class Learner:
         overlays = [plain if how.exact else softened(plain, how) for plain, how in found]
         count = max(PAIR_COUNT // len(overlays), 500)
         varied = Pairs.joined([each.pairs_at(each.varied_pixels(count, rng)) for each in overlays])
-        even = Pairs.joined([each.even_pairs(count // 3, rng) for each in overlays])
+        even = Pairs.joined([each.pairs_at(each.even_pixels(count // 3, rng)) for each in overlays])
         return Match(fit_map(varied, Prior(), rng), "registered", even)
 
     def _learn_from_objects(self, sources: Sequence[View], rng: np.random.Generator) -> Match:

@@ -69,8 +69,8 @@ class Overlay:
             self.before.reshape(-1, 3)[pixels], self.after.reshape(-1, 3)[pixels], np.ones(len(pixels), f32)
         )
 
-    def even_pairs(self, count: int, rng: np.random.Generator) -> Pairs:
-        return self.pairs_at(draw(self.weight, count, rng))
+    def even_pixels(self, count: int, rng: np.random.Generator) -> Array:
+        return draw(self.weight, count, rng)
 
     def varied_pixels(self, count: int, rng: np.random.Generator) -> Array:
         """Rare colours are drawn more often: a little of a large plain area says as much as all of it."""
@@ -82,9 +82,8 @@ class Overlay:
 def draw(weight: Floats, count: int, rng: np.random.Generator) -> Array:
     """The flat indices of `count` pixels, evenly spread in proportion to their weights."""
     running = weight.cumsum(dtype=np.float64)
-    return np.searchsorted(
-        running, (np.arange(count) + rng.uniform(0.001, 0.999, count)) * (running[-1] / count)
-    )
+    marks = (np.arange(count) + rng.uniform(0.001, 0.999, count)) * (running[-1] / count)
+    return np.asarray(np.searchsorted(running, marks))
 
 
 def overlay(source: View, reference: View, registration: Registration) -> Overlay:
@@ -94,7 +93,7 @@ def overlay(source: View, reference: View, registration: Registration) -> Overla
 
 
 def softened(plain: Overlay, registration: Registration, softness: float = _LEAST_SOFTNESS) -> Overlay:
-    """Both pictures made equally soft, with little trust in edges, where a slight misfit gives a wrong colour."""
+    """Both pictures made equally soft, with little trust in edges, where a misfit gives a wrong colour."""
     softness *= max(1, 1 / registration.zoom)
     weight = plain.weight * registration.agreement**2
     extra = _extra_blur(plain.before[..., 0].copy(), plain.after[..., 0].copy(), weight)
@@ -102,7 +101,7 @@ def softened(plain: Overlay, registration: Registration, softness: float = _LEAS
     after = blur(plain.after, np.sqrt(softness**2 + max(-extra, 0)))
     weight = cv2.erode(weight, np.ones((2 * round(2 * softness) + 1,) * 2, np.uint8))
     ripple = plain.before - before
-    weight /= 1 + blur(np.einsum("ijk,ijk->ij", ripple, ripple), 1.5 * softness)
+    weight = weight / (1 + blur(np.einsum("ijk,ijk->ij", ripple, ripple), 1.5 * softness))
     return Overlay(before, after, weight) if weight.any() else plain
 
 

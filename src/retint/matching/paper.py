@@ -77,7 +77,7 @@ def find_classes(lab: Floats, options: PaperOptions) -> Classes:
 
 
 def fit_paper(pairs: Pairs, options: PaperOptions, *, registered: bool) -> PaperMap:
-    """Steps 1 to 6. Each class takes the same pixels from the other picture, as the paper's section 6 says."""
+    """Steps 1 to 6. Each class takes the same pixels from the other picture, as in the paper's section 6."""
     classes = find_classes(pairs.before.astype(np.float64), options)
     labels = classes.labels(pairs.before)
     used = np.unique(labels)

@@ -107,7 +107,8 @@ def _transport(
     Among things of one kind, those of like colour go together: the red car with the red, not the blue one.
     """
     ours, theirs = (
-        (patches.colors.reshape(-1, 2, 8, 3).mean(2) * f32([0.8, 1, 1])).reshape(-1, 6) / f32(_COLOR_REACH)
+        (patches.colors.reshape(-1, 2, 8, 3).mean(2) * np.array([0.8, 1, 1], f32)).reshape(-1, 6)
+        / f32(_COLOR_REACH)
         for patches in (source, reference)
     )
     squares = ((ours * ours).sum(1)[:, None] + (theirs * theirs).sum(1)) / 2 - ours @ theirs.T
@@ -118,4 +119,5 @@ def _transport(
         columns = column_weights * (rows @ affinity + f32(1e-18)) ** -balance
         rows = row_weights * (affinity @ columns + f32(1e-18)) ** -balance
     plan: Floats = rows[:, None] * affinity * columns
-    return plan / (plan.sum() + f32(1e-30))
+    plan /= plan.sum() + f32(1e-30)
+    return plan

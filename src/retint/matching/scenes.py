@@ -32,6 +32,9 @@ def scene_map(
     seen = sorted_colors(source, source.weights, rng, 2000).astype(f32)
     before = np.vstack([seen, probe_colors()])
     after = infer_grade(objects, ends)(before)
+    # Near black there is little room for colour, and asking for more would lift the shadows.
+    room = np.maximum(np.hypot(before[:, 1], before[:, 2]), 2 + 1.5 * after[:, 0])
+    after[:, 1:] *= np.minimum(1, room / (np.hypot(after[:, 1], after[:, 2]) + f32(1e-6)))[:, None]
     if (tints := _toning(sorted_colors(reference, reference.weights, rng, 2000))) is not None:
         after[:, 1:] = bumps(after[:, 0] / 100, _TINT_BUMPS) @ tints
     weights = np.where(np.arange(len(before)) < len(seen), f32(1), f32(0.2))

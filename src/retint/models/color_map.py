@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+import numpy as np
+
 from retint.color.baking import TableMap, alike, bake
 from retint.color.lut import Lut
 from retint.color.space import SRGB, RgbSpace
@@ -32,7 +34,7 @@ SUFFIXES = (".retint", *ENCODERS)
 
 @dataclass(frozen=True, eq=False)
 class ColorMap:
-    """Get one from `fit`, `from_print` or `retint.load`. It is defined on CIELAB, so it serves any profile."""
+    """Get one from `fit`, `from_print` or `retint.load`. Defined on CIELAB, it serves any profile."""
 
     mapping: ColorMapping = field(repr=False)
     """A function from (n, 3) L*a*b* colours to new ones."""
@@ -42,7 +44,7 @@ class ColorMap:
     """The files that it was made from, which `save` never replaces."""
     strength: float = 1.0
     printer: "Printer | None" = field(default=None, repr=False)
-    """Fresh from `from_print`: the measured printer, which `retint.print_report` draws."""
+    """Fresh from `from_print`: the measured printer, which `print_report` draws."""
 
     @classmethod
     def fit(
@@ -73,7 +75,7 @@ class ColorMap:
         """Learn the correction that makes a printer's prints match their originals.
 
         `original` is the file that was printed and `scan` a scan or photo of the print; or two lists of them.
-        With the intent "relative", printable colours are exact; "perceptual" lifts all tones to the printer's black.
+        The intent "relative" keeps printable colours exact; "perceptual" gives that up for shadow detail.
         """
         from retint.models.calibration import calibrate
 
@@ -101,7 +103,7 @@ class ColorMap:
             return self.mapping.lut
 
         def weakened(lab: Floats) -> Floats:
-            return lab + (self.mapping(lab) - lab) * strength
+            return np.asarray(lab + (self.mapping(lab) - lab) * strength)
 
         key = space.to_xyz.tobytes() + space.curves.tobytes(), strength
         if (lut := self._baked.get(key)) is None:

@@ -30,7 +30,7 @@ def check_method(method: str) -> str:
 
 
 class Matcher(Operation):
-    """Fits each picture to the references on its own. For one look over a series, `fit` once and apply that.
+    """Fits each picture to the references on its own. For one look over a series, `fit` and apply that.
 
     `mask` and `like_mask` choose the pixels to learn from, and `only` those to change. `like_mask` is one mask
     or one for each reference. `paper` holds the options of `method="paper"`.
@@ -68,7 +68,7 @@ class Matcher(Operation):
         return self.learner.learn(parallel_map(lambda picture: view_of(picture, self.mask), pictures))
 
     def fit(self, source: Source | Iterable[Source]) -> ColorMap:
-        """One map for a picture, or for several together, such as frames of one shot. `only` is not part of it."""
+        """One map for a picture, or for several, such as the frames of a shot. `only` is not part of it."""
         pictures = open_pictures(source)
         match = self.learn(pictures)
         reads = (*self.reads, *(path for picture in pictures for path in picture.reads))
@@ -88,7 +88,7 @@ class Matcher(Operation):
     @cached_property
     def _fingerprint(self) -> str:
         settings = {"strength": self.strength, "seed": self.seed, "paper": self.paper and asdict(self.paper)}
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for number, view in enumerate(self.learner.references):
             arrays |= {f"lab {number}": view.lab, f"weight {number}": view.weight}
         for name, mask, side in (("mask", self.mask, SIDE), ("only", self.only, FINE_MASK_SIDE)):

@@ -49,7 +49,7 @@ class LayerPainter:
         at = ((np.arange(top, top + count) + 0.5) * (len(mask) / self.height) - 0.5).clip(0, len(mask) - 1)
         above, below = mask[np.floor(at).astype(int)], mask[np.ceil(at).astype(int)]
         rows = (above + (below - above) * (at % 1).astype(f32)[:, None]).astype(f32, copy=False)
-        return cv2.resize(rows, (self.width, count), interpolation=cv2.INTER_LINEAR)
+        return np.asarray(cv2.resize(rows, (self.width, count), interpolation=cv2.INTER_LINEAR))
 
 
 @kernel

@@ -37,6 +37,10 @@ class Registration:
         """Moving pixels for each fixed pixel, along one side."""
         return _zoom(self.homography, self.places.shape)
 
+    def inside(self, moving_shape: tuple[int, ...]) -> Array:
+        """Which fixed pixels lie within the moving picture."""
+        return _inside(self.places, moving_shape)
+
     def pull(self, moving: Floats) -> Floats:
         """The planes of the moving picture, in the fixed picture's frame."""
         if self.exact:
@@ -75,8 +79,8 @@ def _agreement(one: Floats, other: Floats) -> Floats:
 def _shared(one: Floats, other: Floats, agreement: Floats, inside: Array) -> tuple[float, float]:
     """The share of the overlap's detail that agrees, and the area of that detail in pixels."""
     detailed = inside & (box_mean(one * one + other * other, 5) > 0.5)
-    agreeing = np.count_nonzero(detailed & (agreement > _AGREES))
-    return float(agreeing / max(np.count_nonzero(detailed), 1)), float(agreeing)
+    agreeing = int(np.count_nonzero(detailed & (agreement > _AGREES)))
+    return agreeing / max(int(detailed.sum()), 1), agreeing
 
 
 def _same_frame(fixed: Floats, detail: Floats, moving: Floats) -> Registration | None:
@@ -196,7 +200,7 @@ def _support(detail: Floats, found: Registration, moving_shape: tuple[int, ...])
     """Any two flat areas agree, so they count only where the detail around them agrees too."""
     shape = scaled_shape(detail.shape, 96)
     agreement = resize(found.agreement, shape)
-    inside = resize(_inside(found.places, moving_shape).astype(f32), shape) > 0.99
+    inside = resize(found.inside(moving_shape).astype(f32), shape) > 0.99
     agreeing = resize((detail * detail > 0.5) * found.agreement, shape) * (agreement > _AGREES)
     near = blur(np.dstack([agreeing, (1 - agreement) * (agreement < _AGREES) * inside]), 3)
     share = (near[..., 0] + f32(1e-3)) / (near.sum(2) + f32(1e-3))
@@ -219,4 +223,4 @@ def _places(homography: Floats, shape: tuple[int, ...]) -> Floats:
 
 def _pull(moving: Floats, places: Floats, zoom: float) -> Floats:
     smooth = blur(moving, 0.4 * zoom) if zoom > 1.4 else moving
-    return cv2.remap(smooth, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(smooth, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -54,17 +54,27 @@ def run(arguments: Namespace) -> int:
 
 def _check_saving(arguments: Namespace) -> Path:
     """The one input whose map is to be saved."""
-    from retint.jobs.naming import find_inputs
+    from retint.io.formats.catalog import writable_format
+    from retint.jobs import naming
     from retint.models.color_map import check_map_suffix
+    from retint.models.matcher import Matcher
 
     check_map_suffix(arguments.save)
-    if arguments.output and Path(arguments.save).resolve() == Path(arguments.output).resolve():
-        raise UsageError(f"{arguments.save}: named by both -o and --save. Give the map its own name.")
-    inputs = find_inputs(arguments.inputs)
+    inputs = naming.find_inputs(arguments.inputs)
     if len(inputs) > 1:
         raise UsageError(
             f"--save needs one input, not {len(inputs)}: each gets its own map. "
             "Save the map of one, and give it to the rest with 'retint apply'."
+        )
+    result = arguments.output and Path(arguments.output)
+    if not (result and naming.names_a_file(result)):
+        suffix = naming.result_suffix(
+            inputs[0].path, arguments.format and writable_format(arguments.format), "rgb"
+        )
+        [result] = naming.name_results(inputs, [suffix], result, Matcher.word)
+    if Path(arguments.save).resolve() == result.resolve():
+        raise UsageError(
+            f"{arguments.save}: it would be both the picture and the map. Give the map its own name."
         )
     return inputs[0].path
 

@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from looks import difference, graded, load, photo, printed, save, scanned
+
+from retint.cli.main import main
+
+SMALL = photo(side=200)
+
+
+def run(line):
+    return main(line.split())
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, no_weights):
+    monkeypatch.chdir(tmp_path)
+    save("a.png", SMALL)
+    save("b.png", photo("sunset", 200))
+    save("like.png", graded(SMALL))
+
+
+def names():
+    return {path.name for path in Path().iterdir()} - {"a.png", "b.png", "like.png"}
+
+
+def test_match_saves_a_map_that_apply_reproduces(capsys):
+    assert run("match a.png --like like.png --save look.cube") == 0
+    assert "a.matched.png (same scene, registered, ΔE" in capsys.readouterr().out
+    assert difference(load("a.matched.png"), graded(SMALL)) < 0.5
+    assert run("apply look.cube a.png") == 0
+    assert np.abs(load("a.graded.png") - load("a.matched.png").astype(int)).max() <= 1
+
+
+def test_each_input_is_fitted_on_its_own(capsys):
+    assert run("match a.png b.png --like like.png -o out --json") == 0
+    assert [each["pairing"] for each in json.loads(capsys.readouterr().out)["files"]] == [
+        "registered",
+        "colors",
+    ]
+
+
+def test_resume_redoes_a_result_only_when_an_option_changed(capsys):
+    statuses = []
+    for options in ("", "", "--method paper", "--method paper --classifier euclid --polynomial --reject 3"):
+        assert run(f"match a.png --like like.png -o out --resume --json {options}") == 0
+        statuses.append(json.loads(capsys.readouterr().out)["files"][0]["status"])
+    assert statuses == ["written", "current", "written", "written"]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "cause"),
+    [
+        ("match a.png b.png --like like.png --save look.cube", 2, "one input"),
+        ("match a.png --like like.png --save look.3dl", 2, ".cube"),
+        ("match a.png --like like.png --save like.png --overwrite", 1, "like.png"),
+        ("match a.png --like like.png --save x.png -o x.png", 2, "both"),
+        ("match a.png --like like.png --save a.matched.png --overwrite", 2, "both"),
+        ("match a.png --like like.png --classifier bayes", 2, "--method paper"),
+        ("match a.png --like like.png --method paper --min-area 5", 2, "share"),
+        ("match a.png --like absent.png", 1, "absent.png"),
+        ("apply a.png b.png", 1, "Name the map first"),
+        ("segment a.png -o a.png --overwrite", 1, "a.png"),
+        ("calibrate a.png -o p.retint", 2, "no scan"),
+        ("calibrate a.png b.png -o p.retint --report r.png", 1, "no print of a.png"),
+        ("calibrate a.png like.png -o like.png --overwrite", 1, "like.png"),
+        ("calibrate a.png like.png -o p.retint --method paper --intent perceptual", 2, "intent"),
+        ("chart -o a.png", 1, "--overwrite"),
+    ],
+)
+def test_a_refusal_is_one_line_and_writes_nothing(capsys, line, code, cause):
+    assert run(line) == code
+    message = capsys.readouterr().err
+    assert cause in message
+    assert message.count("\n") == 1
+    assert not names()
+    assert np.array_equal(load("a.png"), SMALL)
+    assert np.array_equal(load("like.png"), graded(SMALL))
+
+
+def test_a_dry_run_saves_no_map():
+    assert run("match a.png --like like.png --save look.cube --dry-run") == 0
+    assert not names()
+
+
+def test_calibrate_then_apply(capsys):
+    save("scan.png", scanned(printed(SMALL), zoom=2))
+    assert run("calibrate a.png scan.png -o printer.icc --report report.png") == 0
+    said = capsys.readouterr().out
+    assert "expected after" in said
+    assert "vivid purple" in said
+    assert load("report.png").std() > 20
+    assert run("apply printer.icc a.png -o sent.png") == 0
+    assert difference(printed(load("sent.png")), SMALL) < 0.35 * difference(printed(SMALL), SMALL)
+
+
+def test_segment_draws_and_lists_the_objects(capsys):
+    assert run("segment a.png --like like.png --json") == 0
+    segments = json.loads(capsys.readouterr().out)["segments"]
+    assert sum(each["area"] for each in segments) == pytest.approx(1)
+    assert set(segments[0]["clouds"]) == {"before", "after", "reference"}
+    assert names() == {"a.segmented.png"}
