@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from retint.colorization.settings import ForestSettings as ForestSettings
     from retint.core.errors import FileError as FileError
     from retint.core.errors import FitError as FitError
     from retint.core.errors import MissingError as MissingError
@@ -15,11 +16,14 @@ if TYPE_CHECKING:
     from retint.core.progress import listening as listening
     from retint.core.threads import set_threads as set_threads
     from retint.io.picture import Picture as Picture
+    from retint.jobs.batch import Summary as Summary
     from retint.jobs.batch import process as process
+    from retint.jobs.task import Outcome as Outcome
     from retint.models.chart import chart as chart
     from retint.models.color_map import ColorMap as ColorMap
     from retint.models.colorizer import Colorizer as Colorizer
     from retint.models.colorizer import colorize as colorize
+    from retint.models.draft import Draft as Draft
     from retint.models.loading import load as load
     from retint.models.matcher import Matcher as Matcher
     from retint.models.matcher import match as match
@@ -43,6 +47,10 @@ _HOMES = {
     "listening": "core.progress",
     "set_threads": "core.threads",
     "Picture": "io.picture",
+    "Summary": "jobs.batch",
+    "Outcome": "jobs.task",
+    "Draft": "models.draft",
+    "ForestSettings": "colorization.settings",
     "process": "jobs.batch",
     "Colorizer": "models.colorizer",
     "colorize": "models.colorizer",

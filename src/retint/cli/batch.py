@@ -3,9 +3,11 @@
 import argparse
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retint.cli.display import print_json, say, warn
+from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
     from retint.jobs.batch import Model, Summary
@@ -57,6 +59,18 @@ def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespa
     )
     _show_summary(summary, arguments)
     return 1 if summary.failed else 0
+
+
+def only_input(arguments: argparse.Namespace, option: str, side_output: str) -> Path:
+    """The one input that an option's extra file is about."""
+    from retint.jobs.naming import find_inputs
+
+    if arguments.output and Path(side_output).resolve() == Path(arguments.output).resolve():
+        raise UsageError(f"{side_output}: named by both -o and {option}. Give each its own name.")
+    inputs = find_inputs(arguments.inputs)
+    if len(inputs) > 1:
+        raise UsageError(f"{option} writes one file, so it needs one input, not {len(inputs)}.")
+    return inputs[0].path
 
 
 def _show_outcome(outcome: "Outcome", arguments: argparse.Namespace) -> None:

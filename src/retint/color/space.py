@@ -38,6 +38,18 @@ class RgbSpace:
         even = np.linspace(0, 1, CURVE_POINTS)
         return np.array([np.interp(even, np.sqrt(curve), even) for curve in self.curves], f32)
 
+    def luminances(self, levels: int) -> Floats:
+        """(4, levels): what each whole-number level of red, green and blue adds to Y, and the Y of that grey."""
+        if levels not in self._luminances:
+            at, even = np.linspace(0, 1, levels), np.linspace(0, 1, CURVE_POINTS)
+            parts = np.array([np.interp(at, even, curve) for curve in self.curves]) * self.to_xyz[1, :, None]
+            self._luminances[levels] = np.vstack([parts, parts.sum(0)]).astype(f32)
+        return self._luminances[levels]
+
+    @cached_property
+    def _luminances(self) -> dict[int, Floats]:
+        return {}
+
     def rgb_to_lab(self, pixels: Pixels) -> Floats:
         """(..., 3) or grey (..., 1) pixels to (..., 3) L*a*b*. Floats outside 0..1 are clipped."""
         flat = pixels.reshape(-1, pixels.shape[-1]).astype(f32)

@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class ModelFile:
-    """What a .retint file holds. Kernels trust their input, so readers take it through `array` and `require`."""
+    """A .retint file's content. Kernels trust their input, so readers use `array` and `require`."""
 
     path: Path
     kind: str
@@ -40,7 +40,10 @@ class ModelFile:
 
     def require(self, condition: object, fault: str) -> None:
         if not condition:
-            raise _damaged(self.path, fault)
+            raise self.damaged(fault)
+
+    def damaged(self, fault: str) -> FileError:
+        return _damaged(self.path, fault)
 
 
 def checksum(settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:

@@ -41,3 +41,10 @@ def load_map(path: PathLike, *, lut_space: PathLike | None = None) -> ColorMap:
             f"{path}: this is a colorizer, not a colour map. Use: retint colorize INPUT --model FILE"
         )
     return model
+
+
+def load_colorizer(path: PathLike) -> "Colorizer":
+    model = load(path)
+    if isinstance(model, ColorMap):
+        raise UsageError(f"{path}: this is a colour map, not a colorizer. Use: retint apply MAP INPUT")
+    return model

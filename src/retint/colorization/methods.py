@@ -1,0 +1,59 @@
+"""The three methods behind one door: fitting them, once, and reading them back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from numpy.typing import DTypeLike
+
+from retint.colorization.color_forest import Stored
+from retint.colorization.learning import REVISION, PlaneMethod
+from retint.colorization.paper import PaperMethod
+from retint.colorization.reference import Reference
+from retint.colorization.settings import ForestSettings
+from retint.core.arrays import Array
+from retint.core.blas import serial_blas
+from retint.core.cache import Arrays, cached, digest
+
+Fitted: TypeAlias = PlaneMethod | PaperMethod
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides what is learnt from given references."""
+
+    method: str
+    settings: ForestSettings
+    seed: int
+
+    def key(self, references: Sequence[Reference]) -> str:
+        return digest(REVISION, self, [each.key for each in references])
+
+    @serial_blas()
+    def fit(self, references: Sequence[Reference], *, keep: bool) -> Fitted:
+        """With `keep`, the result goes through the cache."""
+        if keep:
+            return self.restore(
+                _Trusted(cached(self.key(references), lambda: self.fit(references, keep=False).arrays()))
+            )
+        if self.method == "paper":
+            return PaperMethod.fit(references, self.settings, self.seed)
+        return PlaneMethod.fit(references, self.settings, self.seed, semantic=self.method == "semantic")
+
+    def restore(self, stored: Stored) -> Fitted:
+        if self.method == "paper":
+            return PaperMethod.restore(stored, self.settings)
+        return PlaneMethod.restore(stored, semantic=self.method == "semantic")
+
+
+@dataclass(frozen=True)
+class _Trusted:
+    """Arrays that this revision wrote, and the cache's checksum has vouched for."""
+
+    arrays: Arrays
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
+        return self.arrays[name]
+
+    def require(self, condition: object, fault: str) -> None:
+        assert condition, fault

@@ -1,0 +1,42 @@
+"""Telling grey and toned pictures from colour ones."""
+
+import numpy as np
+
+from retint.core.arrays import Array, Floats
+from retint.vision.filters import resize, scaled_shape
+from retint.vision.mounts import find_photograph
+
+_MOST_RESIDUAL = 6.5
+_MOST_TONE = 45.0
+
+
+def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
+    """Whether colour is only a mild, smooth function of lightness and place, as toning and stains are."""
+    if np.abs(lab[..., 1:]).max() < 2:
+        return True
+    shape = scaled_shape(lab.shape, min(128, max(lab.shape[:2])))
+    small = resize(lab, shape)
+    y, x = np.meshgrid(*((np.arange(n) + 0.5) / n * 2 - 1 for n in shape), indexing="ij")
+    # A mount and the very edge of a print have tones of their own.
+    shown: Array = resize(find_photograph(lab[..., 0].copy()).astype(np.float32), shape) > 0.99
+    shown &= np.maximum(np.abs(x), np.abs(y)) < 0.95
+    if alpha is not None:
+        shown &= resize(alpha, shape) > 0.5
+    if not shown.any():
+        return True
+
+    tone, colors, x, y = small[shown, 0] / 50 - 1, small[shown, 1:], x[shown], y[shown]
+    terms = np.column_stack([tone**power for power in range(4)] + [x, y, x * y])
+    weights = np.ones((len(terms), 1))
+    for _ in range(4):  # robustly, or a small colourful subject would bend the fit towards itself
+        weighed = terms * weights
+        fitted = terms @ np.linalg.solve(
+            weighed.T @ terms + 1e-3 * np.eye(terms.shape[1]), weighed.T @ colors
+        )
+        residual = np.linalg.norm(colors - fitted, axis=1)
+        weights = 1 / (1 + residual[:, None] ** 2)
+    chroma = np.linalg.norm(colors, axis=1)
+    one_hue = np.linalg.norm(colors.mean(0)) > 0.7 * chroma.mean() - 3
+    return bool(
+        np.percentile(residual, 99) < _MOST_RESIDUAL and np.percentile(chroma, 95) < _MOST_TONE and one_hue
+    )

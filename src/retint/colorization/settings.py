@@ -1,0 +1,88 @@
+"""What can be chosen about a colorizer's forest."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+from retint.core.errors import UsageError
+
+METHODS = ("semantic", "local", "paper")
+REBALANCINGS = ("smoothed", "divide", "none")
+DETAILS = (1, 2, 3)
+
+_RANGES: dict[str, tuple[float, float]] = {
+    "trees": (1, 256),
+    "patch": (1, 15),
+    "candidates": (1, 10_000),
+    "min_samples": (2, 1_000_000),
+    "min_gain": (0, 1000),
+    "max_depth": (1, 64),
+    "samples": (100, 1_000_000),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestSettings:
+    """Whatever is left as None takes the method's own value."""
+
+    trees: int | None = None
+    candidates: int | None = None
+    """Random tests tried at each node."""
+    min_samples: int | None = None
+    """A node with fewer samples is a leaf."""
+    min_gain: float | None = None
+    """A node is a leaf if no test lowers its impurity by this much."""
+    max_depth: int | None = None
+    samples: int | None = None
+    """Pixels drawn to grow each tree."""
+    patch: int | None = None
+    """The odd side of the square that tests read. Only for `paper`."""
+    rebalance: str | None = None
+    """How rare colours are favoured: "smoothed", "divide" or "none". Only for `paper`."""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value, kinds = getattr(self, name), (int, float) if name == "min_gain" else (int,)
+            if value is not None and not (isinstance(value, kinds) and low <= value <= high):
+                raise UsageError(f"{name} must be a number from {low} to {high}, not {value!r}.")
+        if self.patch is not None and self.patch % 2 == 0:
+            raise UsageError(f"patch must be odd, not {self.patch}.")
+        if self.rebalance not in (None, *REBALANCINGS):
+            raise UsageError(f"rebalance must be one of {', '.join(REBALANCINGS)}, not {self.rebalance!r}.")
+
+    def chosen(self) -> dict[str, Any]:
+        return {each.name: value for each in fields(self) if (value := getattr(self, each.name)) is not None}
+
+    def completed(self, method: str) -> Self:
+        if method != "paper" and (self.patch or self.rebalance):
+            raise UsageError("patch and rebalance belong to the paper's method. Add --method paper.")
+        return replace(self, **_DEFAULTS[method] | self.chosen())
+
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "trees": 4,
+        "candidates": 150,
+        "min_samples": 10,
+        "min_gain": 1e-4,
+        "max_depth": 24,
+        "samples": 40_000,
+        "patch": 5,
+        "rebalance": "smoothed",
+    },
+    "local": {
+        "trees": 24,
+        "candidates": 20,
+        "min_samples": 20,
+        "min_gain": 0,
+        "max_depth": 32,
+        "samples": 16_000,
+    },
+    "semantic": {
+        "trees": 24,
+        "candidates": 40,
+        "min_samples": 20,
+        "min_gain": 0,
+        "max_depth": 32,
+        "samples": 12_000,
+    },
+}

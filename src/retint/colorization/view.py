@@ -1,0 +1,62 @@
+"""A grey picture, prepared in the same way for learning and for predicting."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from retint.colorization.reference import SIDE
+from retint.core.arrays import Floats
+from retint.vision.backbone import load_backbone
+from retint.vision.filters import resize, scaled_shape
+from retint.vision.planes import local_planes, stretched, without_grain
+from retint.vision.tones import Tones
+
+BLOCKS = (6, 9, 11)
+_TOKENS = 700
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    grey: Floats
+    """At the working size, in 0..1, without fading and grain."""
+    lightness: Floats
+    """L* on the field: the small grid on which the forest works."""
+
+    @classmethod
+    def of(cls, lightness: Floats, field_side: int, *, detail: int = 1, faded: bool = False) -> Self:
+        """`faded` says that the picture's absolute tones are not to be trusted."""
+        side = min(SIDE * detail, max(lightness.shape))
+        grey = without_grain(stretched(resize(lightness, scaled_shape(lightness.shape, side))))
+        return cls(
+            grey, resize(grey * 100 if faded else lightness, shape_of_area(grey.shape, field_side**2 * 0.7))
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.lightness.shape[0], self.lightness.shape[1]
+
+    @cached_property
+    def field_grey(self) -> Floats:
+        return resize(self.grey, self.shape)
+
+    @cached_property
+    def tones(self) -> Tones:
+        return Tones(self.field_grey)
+
+    def planes(self) -> list[Floats]:
+        return [local_planes(self.grey, self.shape), self.lightness[..., None]]
+
+    def tokens(self, detail: int = 1) -> Floats:
+        """(rows, columns, features), of unit length."""
+        long_side = max(shape_of_area(self.grey.shape, _TOKENS * detail**2))
+        tokens = load_backbone().tokens(self.grey, long_side=long_side, blocks=BLOCKS)
+        tokens /= np.sqrt(len(BLOCKS) * np.einsum("...i,...i", tokens, tokens))[..., None]
+        return tokens.reshape(*tokens.shape[:2], -1)
+
+
+def shape_of_area(shape: tuple[int, ...], area: float) -> tuple[int, int]:
+    """A grid of about `area` cells and the same proportions, so that a panorama keeps some height."""
+    aspect = min(max(shape[:2]) / min(shape[:2]), 16)
+    return scaled_shape(shape, np.sqrt(area * aspect))

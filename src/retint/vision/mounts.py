@@ -1,0 +1,86 @@
+"""Finding the photograph inside a scan that also shows its mount, border or caption."""
+
+import cv2
+import numpy as np
+
+from retint.core.arrays import Array, Floats
+from retint.vision.filters import blur
+
+_TOLERANCE = 5.0
+"""In L*: how far a mount's own tone varies."""
+_LAYERS = 3
+"""A scanner's lid, a card and the print's own margin."""
+
+
+def find_photograph(lightness: Floats) -> Array:
+    """A mask that is False on plain margins around a rectangular or oval photograph, and on what they carry."""
+    inside = np.ones(lightness.shape, np.uint8)
+    if min(lightness.shape) >= 32:
+        soft = cv2.medianBlur(lightness, 3)
+        for layer in range(_LAYERS):
+            inner = _inside_margin(soft, inside, inset=3 if layer else 0)
+            if inner is None:
+                break
+            inside = inner
+    return inside.astype(bool)
+
+
+def bounds_of(mask: Array) -> tuple[slice, slice]:
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
+
+
+def _eroded(mask: Array, pixels: int) -> Array:
+    return cv2.erode(
+        mask, np.ones((2 * pixels + 1,) * 2, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0
+    )
+
+
+def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None:
+    core = _eroded(region, inset)
+    rim = core > _eroded(core, 2)
+    if not rim.any():
+        return None
+    tone = np.median(lightness[rim])
+    if np.mean(np.abs(lightness[rim] - tone) < 2 * _TOLERANCE) < 0.55:
+        return None
+    # Cards darken towards their edges, so the margin's tone follows the rim's slowly.
+    plain_rim = (rim & (np.abs(lightness - tone) < 2 * _TOLERANCE)).astype(np.float32)
+    reach = max(lightness.shape) / 10
+    local_tone = tone + blur((lightness - tone) * plain_rim, reach) / (blur(plain_rim, reach) + 1e-4)
+    content = (core & (np.abs(lightness - local_tone) > _TOLERANCE)).astype(np.uint8)
+    content = cv2.morphologyEx(content, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    outlines, _ = cv2.findContours(content, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+
+    # A stereo card or an album page holds several photographs.
+    photographs = np.zeros_like(region)
+    others = 0.0
+    for outline in outlines:
+        area = cv2.contourArea(outline)
+        if area > 0.04 * region.sum() and _is_cut_to_shape(outline):
+            cv2.fillConvexPoly(photographs, cv2.convexHull(outline), 1)
+        else:
+            others += area
+    covered = photographs.sum()
+    is_margin = 0.2 * region.sum() < covered < 0.995 * core.sum() and others < 0.15 * covered
+    if not is_margin or np.mean(photographs[rim]) > 0.45:
+        return None
+    # Sky and road can frame a house too, but they do not end at a sharp step nearly all around.
+    edge = (photographs > _eroded(photographs, 1)) & (_eroded(core, 2) > 0)
+    steps = cv2.morphologyEx(lightness, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    return photographs if edge.any() and np.mean(steps[edge] > _TOLERANCE) > 0.7 else None
+
+
+def _is_cut_to_shape(outline: Array) -> bool:
+    """Whether it is a rectangle or an ellipse, but for bites where the photograph has the margin's tone."""
+    hull = cv2.convexHull(outline)
+    area, (width, height) = cv2.contourArea(hull), cv2.minAreaRect(hull)[1]
+    if cv2.contourArea(outline) < 0.7 * area:
+        return False
+    if area > 0.965 * width * height:
+        return True
+    long, short = sorted(cv2.fitEllipse(outline)[1], reverse=True)
+    is_ellipse = (
+        abs(np.pi / 4 * long * short / area - 1) < 0.01 and abs(area / (width * height) - np.pi / 4) < 0.015
+    )
+    return bool(is_ellipse)

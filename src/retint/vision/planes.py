@@ -1,0 +1,53 @@
+"""Planes that describe each pixel of a grey picture by its surroundings."""
+
+import cv2
+import numpy as np
+
+from retint.core.arrays import Array, Floats
+from retint.vision.filters import blur, guided_filter, resize, scaled_shape
+
+f32 = np.float32
+LOCAL_PLANES = 26
+_TEXTURE_SIDE = 256
+_SCALES = (1.5 / 384, 4 / 384, 10 / 384, 25 / 384)
+
+
+def stretched(lightness: Floats) -> Floats:
+    """L* spread over about 0..1, which undoes fading."""
+    low, high = np.percentile(blur(lightness, 1)[::2, ::2], [0.3, 99.7])
+    middle, span = (low + high) / 2, max(high - low, 20)
+    return np.clip((lightness - f32(middle)) * f32(0.94 / span) + f32(0.5), 0, 1)
+
+
+def without_grain(grey: Floats) -> Floats:
+    """Smooth as much as the flattest parts show to be noise."""
+    residual = cv2.filter2D(grey, -1, np.outer([1, -2, 1], [1, -2, 1]) / 6)  # Immerkær, 1996
+    tiles = scaled_shape(grey.shape, 20)
+    energy, level = resize(residual * residual, tiles), resize(grey, tiles)
+    unclipped = energy[(level > 0.08) & (level < 0.92)]
+    variance = float(np.percentile(unclipped, 5)) if len(unclipped) else 0
+    return guided_filter(grey, grey[..., None], 1, 4 * variance + 1e-6)[..., 0]
+
+
+def equalized(grey: Floats) -> Array:
+    """uint8 with a flat histogram, from 0..1."""
+    return cv2.equalizeHist((grey * 255 + 0.5).clip(0, 255).astype(np.uint8))
+
+
+def local_planes(grey: Floats, shape: tuple[int, int]) -> Floats:
+    """(*shape, 26) from 0..1: the grey, equalised too, and at four scales its mean, the rest, and its texture."""
+    working = resize(grey, scaled_shape(grey.shape, _TEXTURE_SIDE))
+    soft = blur(working, 0.7)
+    slopes = cv2.Sobel(soft, -1, 1, 0), cv2.Sobel(soft, -1, 0, 1), cv2.Laplacian(soft, -1)
+    measures = resize(np.dstack([working, *map(np.abs, slopes)]), shape)
+    own = resize(grey, shape)
+    planes = [own, resize(equalized(working), shape) / f32(255)]
+    for scale in _SCALES:
+        mean, across, down, curved = cv2.split(blur(measures, scale * max(shape)))
+        planes += [
+            mean,
+            own - mean,
+            *map(np.sqrt, (across, down, curved)),
+            across / (across + down + f32(1e-3)),
+        ]
+    return cv2.merge(planes)
