@@ -1,0 +1,95 @@
+"""The object map that takes an object's colours towards the preferred one. It never changes L*.
+
+A colour's a* and b* are one complex number here: its modulus is the chroma and its angle the hue.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retint.color.space import SRGB
+from retint.core.arrays import Array, Floats
+from retint.io.colors_file import PreferredColor
+
+f32 = np.float32
+_MOST_GAIN = 1.5
+
+
+def ramp(values: Floats | float, start: float, end: float) -> Floats:
+    """Smoothly from 0 at `start` to 1 at `end`, which may be the lower one."""
+    along = np.clip((np.asarray(values, f32) - f32(start)) * f32(1 / (end - start)), 0, 1)
+    return np.asarray(along * along * (3 - 2 * along))
+
+
+def tints(lab: Floats) -> Array:
+    return np.ascontiguousarray(lab[..., 1:], f32).view(np.complex64)[..., 0]
+
+
+def heading(hue: float) -> complex:
+    return complex(np.exp(1j * np.radians(hue)))
+
+
+def typical(lab: Floats, weights: Floats) -> Floats:
+    """The mean of (n, 3) colours, with little heed of stray ones such as lips and eyes."""
+    centre = np.average(lab, 0, weights)
+    for _ in range(3):
+        strayed = np.abs(tints(lab - centre)) / 10
+        centre = np.average(lab, 0, weights / (1 + strayed * strayed))
+    return np.asarray(centre, f32)
+
+
+def eligible(lab: Floats, color: PreferredColor) -> Floats:
+    """How far, from 0 to 1, each colour can be the object's at all."""
+    tint = tints(lab)
+    chroma = np.abs(tint)
+    nearest = chroma.clip(*color.chroma) * np.complex64(heading(color.hue))
+    near = ramp(np.abs(tint - nearest), color.reach, 0.75 * color.reach)
+    if color.hues is None:
+        return near
+    first, last = color.hues
+    half = (last - first) % 360 / 2 or 180
+    off_middle = np.abs(np.angle(tint * np.complex64(heading(-first - half)), deg=True))
+    within: Floats = near * ramp(off_middle, half + 8, half - 8) * ramp(chroma, 3, 12)
+    return within
+
+
+def goal(centre: Floats, color: PreferredColor) -> complex:
+    """The preferred a*b* for an object of this typical colour: one that sRGB can show at its lightness."""
+    lightness, chroma = float(centre[0]), float(np.abs(tints(centre)))
+    least, most = color.chroma
+    least *= min(1, lightness / color.dark) if color.dark else 1
+    if color.hues:  # a hazy sky or a dull wood stays recognisably so
+        least = min(least, _MOST_GAIN * chroma)
+    off = float(np.angle(tints(centre) * heading(-color.hue), deg=True))
+    wanted = min(max(chroma, least), most) * heading(color.hue + min(max(off, -color.leeway), color.leeway))
+    shown = SRGB.rgb_to_lab(SRGB.lab_to_rgb(np.array([lightness, wanted.real, wanted.imag], f32)))
+    return complex(tints(shown))
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """A function from (n, 3) L*a*b* colours to new ones. It fades out for colours that are not the object's."""
+
+    color: PreferredColor
+    centre: Floats
+    """The object's typical L*a*b* in this picture."""
+    shift: complex
+    """How far that colour moves."""
+
+    def __call__(self, lab: Floats) -> Floats:
+        shifts = self.shift * (self._turning(lab) if self.color.hues else self._sliding(lab))
+        return np.asarray(lab + np.stack([np.zeros(shifts.shape), shifts.real, shifts.imag], -1), f32)
+
+    def _turning(self, lab: Floats) -> Array:
+        """Turn and scale about grey, so that clouds and haze keep their place between white and blue."""
+        relative = tints(lab) / tints(self.centre)
+        return np.asarray(eligible(lab, self.color) * relative / np.maximum(np.abs(relative) / 1.5, 1))
+
+    def _sliding(self, lab: Floats) -> Floats:
+        """Move as a change of light would, which also works where a cast has made the object grey."""
+        shading = np.minimum((lab[..., 0] + 8) / (self.centre[0] + 8), 1.1)
+        apart = tints(lab) - tints(self.centre) * np.minimum(shading, 1)
+        size = max(1.0, self.color.chroma[0] / 25)
+        paler = -(apart * heading(-self.color.hue)).real  # as teeth and the whites of eyes are, in any light
+        belongs = ramp(np.abs(apart), 40 * size, 16 * size) * (1 - 0.7 * ramp(paler, 4 * size, 18 * size))
+        return np.asarray(belongs * shading * ramp(lab[..., 0], 0, min(12, self.centre[0] + 1)))
