@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from picture_files import scene
+from scenes import small_colorizer
 
 import retint
 from retint.io.model_file import read_model, write_model
@@ -15,7 +16,11 @@ def color_map(examples):
     return retint.ColorMap.fit(scene(), like=scene() // 2, method="paper")
 
 
-MODELS = [color_map]
+def colorizer(examples):
+    return small_colorizer()
+
+
+MODELS = [color_map, colorizer]
 
 
 def refusals(path, mutate, rounds):

@@ -1,13 +1,35 @@
 """The options that the commands which learn a colorizer share."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import TYPE_CHECKING
 
 from retint.colorization.settings import METHODS, REBALANCINGS, ForestSettings
+from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
     from retint.models.colorizer import Colorizer
+
+
+def add_colorizer_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--like", nargs="+", action="extend", metavar="REF", help="colour photos of a like scene, or folders")
+    add("--model", metavar="FILE", help="a colorizer saved by 'retint train'")
+    add_training_arguments(parser)
+
+
+def colorizer_maker(arguments: Namespace) -> "Callable[[], Colorizer]":
+    """Check the options now, and leave the slow part for when the rest of the call is known to be right."""
+    chosen = forest_settings(arguments).chosen()
+    if not arguments.model:
+        return partial(train, arguments.like, arguments)
+    if arguments.method or chosen:
+        raise UsageError("A saved model has its own method and forest. Give those options to 'retint train'.")
+    from retint.models.loading import load_colorizer
+
+    return partial(load_colorizer, arguments.model)
 
 
 def add_training_arguments(parser: ArgumentParser) -> None:

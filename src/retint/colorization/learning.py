@@ -9,7 +9,7 @@ import numpy as np
 
 from retint.colorization.color_forest import ColorForest, Example, Stored
 from retint.colorization.field import Belief
-from retint.colorization.memory import COMPONENTS, Memory, Recall
+from retint.colorization.memory import COMPONENTS, Memory, Patches, Recall
 from retint.colorization.reference import Reference, usable_pixels
 from retint.colorization.settings import ForestSettings
 from retint.colorization.view import View
@@ -23,7 +23,7 @@ from retint.vision.filters import resize
 from retint.vision.planes import LOCAL_PLANES
 
 f32 = np.float32
-REVISION = 1
+REVISION = 2
 """Raised with any change to what is learnt: saved models and cached work of another revision are made again."""
 
 _LEARNING_FIELD, _PREDICTING_FIELD = 128, 192
@@ -31,6 +31,7 @@ _PALETTE = 48
 _TRAITS = 15
 _TEXTURE_PLANES = slice(8, 26)
 _CAST_REMOVED = 0.7
+_MOST_CAST = 6
 _TESTS = (Test.READ,) * 30 + (Test.X, Test.Y, Test.CIRCLE)
 _LOCAL_PLANES, _SEMANTIC_PLANES = LOCAL_PLANES + 1, 18 + COMPONENTS
 
@@ -65,8 +66,8 @@ class PlaneMethod:
         memory: Memory | None = None
         recalls: Sequence[Recall | None] = [None] * len(lessons)
         if semantic:
-            tokens, colors = zip(*parallel_map(_remember, lessons, "Studying the references"), strict=True)
-            memory, recalls = Memory.fit(tokens, colors, seed)
+            patches, colors = zip(*parallel_map(_remember, lessons, "Studying the references"), strict=True)
+            memory, recalls = Memory.fit(patches, colors, seed)
 
         def describe(number: int) -> tuple[Floats, Floats]:
             lesson = lessons[number]
@@ -98,9 +99,11 @@ class PlaneMethod:
             )
             strangeness = np.zeros(view.shape, f32)
         else:
-            tokens = view.tokens(detail)
-            planes = _planes(view, self.memory.recall(tokens))[0]
-            enlarged = view.tones.enlarge(np.dstack([_traits(tokens), self.memory.strangeness(tokens)]))
+            patches = _patches(view, view.tokens(detail))
+            planes = _planes(view, self.memory.recall(patches))[0]
+            enlarged = view.tones.enlarge(
+                np.dstack([_traits(patches.tokens), self.memory.strangeness(patches)])
+            )
             traits, strangeness = enlarged[..., :-1], enlarged[..., -1]
         probabilities = self.forest.probabilities(_stack(planes, self.ranges)).reshape(*view.shape, -1)
         return Belief(view.field_grey, traits, strangeness, probabilities, self.forest.palette)
@@ -115,12 +118,18 @@ class PlaneMethod:
         return cls(forest, ranges, Memory.restore(stored) if semantic else None)
 
 
-def _remember(lesson: _Lesson) -> tuple[Floats, Floats]:
-    """A reference's tokens, and their colours by tone."""
+def _patches(view: View, tokens: Floats) -> Patches:
+    return Patches(tokens, resize(view.lightness, tokens.shape) / f32(100))
+
+
+def _remember(lesson: _Lesson) -> tuple[Patches, Floats]:
+    """A reference's patches, and their colours by tone."""
     view, weights = lesson.view, lesson.weights[..., None]
     key = digest("tokens", REVISION, view.grey)
     tokens = cached(key, lambda: {"tokens": view.tokens().astype(np.float16)})["tokens"].astype(f32)
-    return tokens, view.tones.gather(np.dstack([lesson.colors * weights, weights]), tokens.shape)
+    return _patches(view, tokens), view.tones.gather(
+        np.dstack([lesson.colors * weights, weights]), tokens.shape
+    )
 
 
 def _planes(view: View, recall: Recall | None) -> tuple[Floats, Floats | None]:
@@ -150,6 +159,7 @@ def _traits(features: Floats) -> Floats:
 def _cast(lesson: _Lesson, guess: Floats) -> Floats:
     """The tint that sets a reference apart from the rest. Left in, it teaches trees to tell pictures apart."""
     gap = np.median((lesson.colors - guess).reshape(-1, 2)[usable_pixels(lesson.weights)], 0)
+    gap *= min(1, _MOST_CAST / (np.hypot(*gap) + 1e-9))
     lightness = lesson.view.lightness[..., None]
     return np.asarray(_CAST_REMOVED * gap * (np.minimum(lightness, 100 - lightness) / 25).clip(0, 1), f32)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from retint.colorization.color_forest import Stored
 from retint.colorization.view import BLOCKS
 from retint.core.arrays import Array, Floats
 from retint.core.cache import Arrays
+from retint.core.kernels import kernel
 from retint.core.threads import parallel_map
 from retint.vision.backbone import WIDTH
 from retint.vision.components import closeness, principal_axes
@@ -23,10 +25,21 @@ _DIMENSIONS = 256
 _AXES_SAMPLE = 3000
 _WHITENING = 0.35
 """Dividing by this power of each axis's variance stops the few strongest axes from deciding every match."""
-_TEMPERATURE = 0.05
+_LIGHTNESS_WEIGHT = 1.0
+_WITHIN_A_FOLD, _ACROSS_FOLDS = 0.025, (0.025, 0.06)
+"""Temperatures of the softmax over cosines."""
 _RIDGE = 3.0
 _SAME_PICTURE = 0.75
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE = 192
+
+
+@dataclass(frozen=True)
+class Patches:
+    """A picture's grid of patches. All arrays start with (rows, columns)."""
+
+    tokens: Floats
+    lightness: Floats
+    """L* / 100"""
 
 
 @dataclass(frozen=True)
@@ -34,7 +47,7 @@ class Recall:
     """What the references say about each patch of a picture. All arrays start with (rows, columns)."""
 
     votes: Floats
-    """(..., 2, TONES, 3): a*, b* and their weight for each tone, from the closest patches and from more of them."""
+    """(..., 2, TONES, 3): a*, b* and their weight for each tone, from the closest references and from more."""
     regressed: Floats
     """(..., 2): a*b* as a linear function of the features."""
     similarity: Floats
@@ -45,104 +58,109 @@ class Recall:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
+    """Patches are kept fold by fold. A fold is a picture with its near-duplicates, or a block of a lone one."""
+
     mean: Floats
     axes: Floats
     """(features, dimensions), strongest first."""
     gains: Floats
     """(dimensions,) the whitening."""
-    patches: Array
-    """float16 (patches, dimensions), along the axes."""
-    colors: Floats
-    """(patches, TONES * 3)"""
     ridge: Floats
     """(dimensions + 1, 2), the intercept last."""
+    fold_ends: Array
+    projected: Array
+    """float16 (patches, dimensions), along the axes."""
+    lightness: Floats
+    colors: Floats
+    """(patches, TONES * 3)"""
 
     @classmethod
-    def fit(cls, tokens: Sequence[Floats], colors: Sequence[Floats], seed: int) -> tuple[Self, list[Recall]]:
-        """From each picture's tokens and colours by tone (rows, columns, TONES, 3).
+    def fit(
+        cls, pictures: Sequence[Patches], colors: Sequence[Floats], seed: int
+    ) -> tuple[Self, list[Recall]]:
+        """From each picture's patches and their colours by tone, (rows, columns, TONES, 3).
 
-        Also returns what the rest say about each picture. No picture votes for itself, or a forest would learn
-        to trust the vote blindly.
+        Also returns what the rest say about each picture. No fold votes for itself, or a forest would learn to
+        trust the vote blindly.
         """
-        flat = [each.reshape(-1, each.shape[2]) for each in tokens]
-        mean = np.mean([each.mean(0, f32) for each in flat], 0)
-        step = -(-sum(map(len, flat)) // _AXES_SAMPLE)
-        sample = np.concatenate([each[::step] for each in flat]) - mean
-        axes, variances = principal_axes(sample, _DIMENSIONS, np.random.default_rng(seed))
+        tokens = [_rows(each.tokens) for each in pictures]
+        step = -(-sum(map(len, tokens)) // _AXES_SAMPLE)
+        sample = np.concatenate([each[::step] for each in tokens])
+        mean = sample.mean(0)
+        axes, variances = principal_axes(sample - mean, _DIMENSIONS, np.random.default_rng(seed))
         gains = (variances + 1e-4 * variances[0] + 1e-12) ** f32(-_WHITENING)
-        projected = parallel_map(lambda each: (each - mean) @ axes, flat)
-        keys = [_unit(each * gains) for each in projected]
-        folds = _folds(keys, [each.shape[:2] for each in tokens])
+        projected = parallel_map(lambda each: each @ axes - mean @ axes, tokens)
+        folds = _folds(
+            [_unit(each * gains) for each in projected], [each.lightness.shape for each in pictures]
+        )
 
-        all_colors = np.concatenate([each.reshape(-1, TONES, 3) for each in colors])
-        terms, totals = _with_intercept(np.concatenate(projected)), all_colors.sum(1)
-        all_folds = np.concatenate(folds)
-        # A token's colour comes multiplied by its weight, which is less than 1 where it is transparent.
-        moments = {
-            fold: terms[rows].T @ np.hstack([terms[rows] * totals[rows, 2:], totals[rows, :2]])
-            for fold in np.unique(all_folds)
-            for rows in [all_folds == fold]
-        }
-        whole = np.sum(list(moments.values()), 0)
-        patches = np.concatenate(projected).astype(np.float16)
-        memory = cls(mean, axes, gains, patches, all_colors.reshape(-1, TONES * 3), _solve_ridge(whole))
+        order = np.argsort(np.concatenate(folds), kind="stable")
+        ends = np.cumsum(np.bincount(np.concatenate(folds)))
+        all_projected = np.concatenate(projected)[order]
+        all_colors = np.concatenate([_rows(each) for each in colors])[order]
+        lightness = np.concatenate([each.lightness.ravel() for each in pictures])[order]
+        moments = parallel_map(
+            lambda span: _moments(all_projected[slice(*span)], all_colors[slice(*span)]), pairwise([0, *ends])
+        )
+        whole = np.sum(moments, 0)
+        ridge, *ridges_without = parallel_map(lambda own: _solve_ridge(whole - own), [0, *moments])
+        memory = cls(mean, axes, gains, ridge, ends, all_projected.astype(np.float16), lightness, all_colors)
 
         def ask_the_rest(number: int) -> Recall:
-            own = folds[number]
+            own, terms = folds[number], _with_intercept(projected[number])
             regressed = np.empty((len(own), 2), f32)
             for fold in np.unique(own):
-                regressed[own == fold] = _with_intercept(projected[number][own == fold]) @ _solve_ridge(
-                    whole - moments[fold]
-                )
-            votes, similarity = memory._vote(keys[number], own, all_folds)
-            parts = votes, regressed, similarity, projected[number][:, :COMPONENTS]
-            return _on_grid(parts, tokens[number].shape)
+                regressed[own == fold] = terms[own == fold] @ ridges_without[fold]
+            return memory._recall(projected[number], pictures[number].lightness, regressed, own)
 
-        return memory, parallel_map(ask_the_rest, range(len(tokens)))
+        return memory, parallel_map(ask_the_rest, range(len(pictures)))
 
-    def recall(self, tokens: Floats) -> Recall:
-        projected = (tokens.reshape(-1, tokens.shape[2]) - self.mean) @ self.axes
-        votes, similarity = self._vote(_unit(projected * self.gains))
+    def recall(self, patches: Patches) -> Recall:
+        projected = (_rows(patches.tokens) - self.mean) @ self.axes
         regressed = _with_intercept(projected) @ self.ridge
-        return _on_grid((votes, regressed, similarity, projected[:, :COMPONENTS]), tokens.shape)
+        return self._recall(projected, patches.lightness, regressed, np.full(len(projected), -1))
 
-    def strangeness(self, tokens: Floats) -> Floats:
-        """(rows, columns): each token's squared distance to the nearest patch, as the strongest axes know it."""
-        centred = tokens.reshape(-1, tokens.shape[2]) - self.mean
-        projected, patches = centred @ self.axes[:, :_COARSE], self.patches[:, :_COARSE].astype(f32)
+    def strangeness(self, patches: Patches) -> Floats:
+        """(rows, columns): each token's squared distance to the nearest one here, along the strongest axes."""
+        centred = _rows(patches.tokens) - self.mean
+        projected, known = centred @ self.axes[:, :_COARSE], self.projected[::2, :_COARSE].astype(f32)
         parts = np.array_split(projected, -(-len(projected) // _ROWS_AT_ONCE))
-        best = np.concatenate(parallel_map(lambda part: closeness(part, patches).max(1), parts))
-        return np.reshape(np.einsum("ij,ij->i", centred, centred) - 2 * best, tokens.shape[:2])
+        best = np.concatenate(parallel_map(lambda part: closeness(part, known).max(1), parts))
+        return np.reshape(np.einsum("ij,ij->i", centred, centred) - 2 * best, patches.lightness.shape)
 
     @cached_property
-    def _columns(self) -> Floats:
-        return np.ascontiguousarray(_unit(self.patches * self.gains).T)
-
-    def _vote(
-        self, queries: Floats, folds: Array | None = None, key_folds: Array | None = None
-    ) -> tuple[Floats, Floats]:
-        """A softmax over cosines, at half the temperature and at the whole. No key votes within its own fold."""
-        votes, best = np.empty((len(queries), 2, TONES * 3), f32), np.empty((len(queries), 1), f32)
-
-        def count(rows: Array) -> None:
-            scores = (queries[rows] * f32(1 / _TEMPERATURE)) @ self._columns
-            if folds is not None and key_folds is not None:
-                scores -= (key_folds == folds[rows[0]]) * f32(4 / _TEMPERATURE)
-            peaks = scores.max(1, keepdims=True)
-            best[rows] = peaks * _TEMPERATURE
-            scores -= peaks
-            weights = np.exp(np.maximum(scores, f32(-25), out=scores), out=scores)
-            votes[rows, 1] = weights @ self.colors
-            votes[rows, 0] = np.square(weights, out=weights) @ self.colors
-
-        groups = np.zeros(len(queries)) if folds is None else folds
-        members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-        parallel_map(
-            count,
-            [rows[n : n + _ROWS_AT_ONCE] for rows in members for n in range(0, len(rows), _ROWS_AT_ONCE)],
+    def _keys(self) -> Floats:
+        """A query times these is the cosine, less half the squared gap in weighted lightness."""
+        tone = self.lightness * f32(_LIGHTNESS_WEIGHT)
+        return np.column_stack(
+            [_unit(self.projected * self.gains), tone, -tone * tone / 2, np.ones_like(tone)]
         )
-        votes = votes.reshape(-1, 2, TONES, 3)
-        return votes / (votes[..., 2:].sum(2, keepdims=True) + f32(1e-30)), best
+
+    def _recall(self, projected: Floats, lightness: Floats, regressed: Floats, own_folds: Array) -> Recall:
+        tone = lightness.ravel() * f32(_LIGHTNESS_WEIGHT)
+        queries = np.column_stack([_unit(projected * self.gains), tone, np.ones_like(tone), -tone * tone / 2])
+        by_fold = np.zeros((len(queries), len(self.fold_ends), TONES * 3), f32)
+        peaks = np.empty(by_fold.shape[:2], f32)
+
+        def ask(fold: int) -> None:
+            span = slice(self.fold_ends[fold - 1] if fold else 0, self.fold_ends[fold])
+            if (own_folds == fold).all():
+                peaks[:, fold] = -9
+                return
+            for first in range(0, len(queries), 4 * _ROWS_AT_ONCE):
+                rows = slice(first, first + 4 * _ROWS_AT_ONCE)
+                scores = queries[rows] @ self._keys[span].T
+                peaks[rows, fold] = best = scores.max(1)
+                by_fold[rows, fold] = _average_near_peak(scores, best, self.colors[span], f32(_WITHIN_A_FOLD))
+            peaks[own_folds == fold, fold] = -9
+
+        parallel_map(ask, range(len(self.fold_ends)))
+        # Each fold has one voice, however many of its patches are close, so that no one photo's tint decides.
+        similarity = peaks.max(1, keepdims=True)
+        voices = np.exp(((peaks - similarity)[:, None] / np.array(_ACROSS_FOLDS, f32)[:, None]).clip(-40))
+        votes = (voices / voices.sum(2, keepdims=True)) @ by_fold
+        parts = votes.reshape(-1, 2, TONES, 3), regressed, similarity, projected[:, :COMPONENTS]
+        return Recall(*(part.reshape(*lightness.shape, *part.shape[1:]) for part in parts))
 
     def arrays(self) -> Arrays:
         return {f"memory_{each.name}": getattr(self, each.name) for each in fields(self)}
@@ -150,28 +168,53 @@ class Memory:
     @classmethod
     def restore(cls, stored: Stored) -> Self:
         features = len(BLOCKS) * WIDTH
-        patches = stored.array("memory_patches", np.float16, None, _DIMENSIONS)
-        stored.require(len(patches), "no patches")
+        ends = stored.array("memory_fold_ends", np.int64, None)
+        stored.require(len(ends) and (np.diff(ends, prepend=0) > 0).all(), "bad folds")
         return cls(
             stored.array("memory_mean", f32, features),
             stored.array("memory_axes", f32, features, _DIMENSIONS),
             stored.array("memory_gains", f32, _DIMENSIONS),
-            patches,
-            stored.array("memory_colors", f32, len(patches), TONES * 3),
             stored.array("memory_ridge", f32, _DIMENSIONS + 1, 2),
+            ends,
+            stored.array("memory_projected", np.float16, ends[-1], _DIMENSIONS),
+            stored.array("memory_lightness", f32, ends[-1]),
+            stored.array("memory_colors", f32, ends[-1], TONES * 3),
         )
 
 
-def _on_grid(parts: Sequence[Floats], shape: tuple[int, ...]) -> Recall:
-    return Recall(*(part.reshape(*shape[:2], *part.shape[1:]) for part in parts))
+@kernel
+def _average_near_peak(scores: Floats, peaks: Floats, colors: Floats, temperature: np.float32) -> Floats:
+    """A softmax for each row of scores, over only the few that count."""
+    averages = np.zeros((len(scores), TONES * 3), f32)
+    for row in range(len(scores)):
+        floor, total = peaks[row] - f32(4) * temperature, f32(0)
+        for key in range(scores.shape[1]):
+            if scores[row, key] > floor:
+                weight = np.exp((scores[row, key] - peaks[row]) / temperature)
+                total += weight
+                for n in range(TONES * 3):
+                    averages[row, n] += weight * colors[key, n]
+        for n in range(TONES * 3):
+            averages[row, n] /= total
+    return averages
+
+
+def _rows(grid: Floats) -> Floats:
+    return grid.reshape(grid.shape[0] * grid.shape[1], -1)
 
 
 def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + f32(1e-12)))
+    return np.asarray(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + f32(1e-20))[:, None])
 
 
 def _with_intercept(projected: Floats) -> Floats:
     return np.hstack([projected, np.ones((len(projected), 1), f32)])
+
+
+def _moments(projected: Floats, colors: Floats) -> Floats:
+    """The normal equations' two sides. Colours come multiplied by their weight, which transparency lowers."""
+    terms, totals = _with_intercept(projected), colors.reshape(-1, TONES, 3).sum(1)
+    return np.asarray(terms.T @ np.hstack([terms * totals[:, 2:], totals[:, :2]]))
 
 
 def _solve_ridge(moments: Floats) -> Floats:
@@ -180,15 +223,15 @@ def _solve_ridge(moments: Floats) -> Floats:
 
 
 def _folds(keys: Sequence[Floats], shapes: Sequence[tuple[int, ...]]) -> list[Array]:
-    """A number for each token, shared by near-duplicate pictures; if all are one, by blocks of the frame."""
-    probes = np.concatenate([each[np.linspace(0, len(each) - 1, 32).astype(int)] for each in keys])
+    """Each patch's fold, counted from 0 without gaps."""
+    probes = np.concatenate([each[np.linspace(0, len(each) - 1, 24).astype(int)] for each in keys])
     likeness = np.array([np.median((probes @ each.T).max(1).reshape(len(keys), -1), 1) for each in keys])
     groups = np.arange(len(keys))
     for one, other in np.argwhere(likeness > _SAME_PICTURE):
         groups[groups == groups[one]] = groups[other]
     if len(set(groups)) > 1:
-        return [np.full(len(each), group) for each, group in zip(keys, groups, strict=True)]
-    return [
-        ((np.arange(rows) * 4 // rows)[:, None] * 4 + np.arange(columns) * 4 // columns).ravel()
-        for rows, columns in shapes
-    ]
+        folds = [np.full(len(each), group) for each, group in zip(keys, groups, strict=True)]
+    else:
+        folds = [(np.arange(h)[:, None] * 4 // h * 4 + np.arange(w) * 4 // w).ravel() for h, w in shapes]
+    used = np.unique(np.concatenate(folds))
+    return [np.searchsorted(used, each) for each in folds]

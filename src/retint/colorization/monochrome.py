@@ -6,7 +6,8 @@ from retint.core.arrays import Array, Floats
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import find_photograph
 
-_MOST_RESIDUAL = 6.5
+_MOST_RESIDUAL = 6.0
+_MOST_OFF_HUE = 9.0
 _MOST_TONE = 45.0
 
 
@@ -26,7 +27,7 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
         return True
 
     tone, colors, x, y = small[shown, 0] / 50 - 1, small[shown, 1:], x[shown], y[shown]
-    terms = np.column_stack([tone**power for power in range(4)] + [x, y, x * y])
+    terms = np.column_stack([tone**power for power in range(4)] + [np.abs(tone), x, y, x * y])
     weights = np.ones((len(terms), 1))
     for _ in range(4):  # robustly, or a small colourful subject would bend the fit towards itself
         weighed = terms * weights
@@ -35,8 +36,7 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
         )
         residual = np.linalg.norm(colors - fitted, axis=1)
         weights = 1 / (1 + residual[:, None] ** 2)
-    chroma = np.linalg.norm(colors, axis=1)
-    one_hue = np.linalg.norm(colors.mean(0)) > 0.7 * chroma.mean() - 3
-    return bool(
-        np.percentile(residual, 99) < _MOST_RESIDUAL and np.percentile(chroma, 95) < _MOST_TONE and one_hue
-    )
+    hue = colors.mean(0) / (np.linalg.norm(colors.mean(0)) + 1e-6)
+    strength = (colors @ hue).clip(0, _MOST_TONE)
+    off_hue = np.linalg.norm(colors - strength[:, None] * hue, axis=1)
+    return bool(np.percentile(residual, 99) < _MOST_RESIDUAL and np.percentile(off_hue, 95) < _MOST_OFF_HUE)

@@ -1,7 +1,7 @@
 """The model that colours grey pictures."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Self, overload
@@ -69,6 +69,10 @@ class Colorizer:
         method = _available(method)
         recipe = Recipe(method, settings.completed(method), seed)
         return cls(recipe, copies, _learn(recipe, copies), reads)
+
+    def refit(self, references: Sequence[Reference]) -> Self:
+        """The same kind of colorizer from some of its `references`."""
+        return replace(self, references=references, learnt=_learn(self.recipe, references))
 
     @property
     def method(self) -> str:

@@ -79,8 +79,7 @@ def _is_cut_to_shape(outline: Array) -> bool:
         return False
     if area > 0.965 * width * height:
         return True
-    long, short = sorted(cv2.fitEllipse(outline)[1], reverse=True)
-    is_ellipse = (
-        abs(np.pi / 4 * long * short / area - 1) < 0.01 and abs(area / (width * height) - np.pi / 4) < 0.015
+    long, short = cv2.fitEllipse(hull if len(hull) >= 5 else outline)[1]
+    return (
+        abs(np.pi / 4 * long * short / area - 1) < 0.015 and abs(area / (width * height) - np.pi / 4) < 0.015
     )
-    return bool(is_ellipse)

@@ -5,13 +5,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from retint.cli.batch import add_batch_arguments, only_input, run_batch
-from retint.cli.colorizing import add_training_arguments, forest_settings, train
+from retint.cli.colorizing import add_colorizer_arguments, colorizer_maker
 from retint.cli.display import say
 from retint.colorization.settings import DETAILS
-from retint.core.errors import SkippedError, UsageError
+from retint.core.errors import SkippedError
 
 if TYPE_CHECKING:
-    from retint.models.colorizer import Colorizer
     from retint.models.colorizing import Colorizing
 
 EXAMPLE = """
@@ -22,11 +21,7 @@ retint colorize box/ --model beach.retint -o box-colour/
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_batch_arguments(parser)
-    source = parser.add_mutually_exclusive_group(required=True).add_argument
-    source(
-        "--like", nargs="+", action="extend", metavar="REF", help="colour photos of a like scene, or folders"
-    )
-    source("--model", metavar="FILE", help="a colorizer saved by 'retint train'")
+    add_colorizer_arguments(parser)
     add = parser.add_argument
     add(
         "--hints",
@@ -52,22 +47,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--confidence", metavar="FILE", help="also write a map of one input, dark where its colour is a guess"
     )
-    add_training_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
+    from retint.io.outputs import guard_output
+    from retint.io.picture import Picture
     from retint.models.draft import check_saturation
     from retint.models.hints import Hints, parse_point
 
-    if arguments.model and (arguments.method or forest_settings(arguments).chosen()):
-        raise UsageError("A saved model has its own method and forest. Give those options to 'retint train'.")
+    make_colorizer = colorizer_maker(arguments)
     check_saturation(arguments.saturation)
     hints = Hints.of(arguments.hints, map(parse_point, arguments.hint))
+    source = only_input(arguments, "--confidence", arguments.confidence) if arguments.confidence else None
     made: list[Colorizing] = []
 
     def make_operation() -> "Colorizing":
         made.append(
-            _colorizer(arguments).using(
+            make_colorizer().using(
                 hints=hints.layers,
                 points=hints.points,
                 saturation=arguments.saturation,
@@ -75,26 +71,14 @@ def run(arguments: Namespace) -> int:
                 recolor=arguments.recolor,
             )
         )
+        if arguments.confidence:
+            guard_output(arguments.confidence, reads=(source, *made[0].reads), overwrite=arguments.overwrite)
         return made[0]
 
-    if arguments.confidence is None:
-        return run_batch(make_operation, arguments)
-
-    from retint.io.outputs import guard_output
-    from retint.io.picture import Picture
-
-    source = only_input(arguments, "--confidence", arguments.confidence)
-    guard_output(arguments.confidence, reads=(source, *hints.files), overwrite=arguments.overwrite)
     code = run_batch(make_operation, arguments)
-    if code == 0 and not arguments.dry_run:
+    if source and code == 0 and not arguments.dry_run:
         with suppress(SkippedError):  # the batch has said so
             confidence = made[0].draft(Picture.open(source)).confidence_picture()
             confidence.save(arguments.confidence, overwrite=arguments.overwrite)
             say(f"The confidence map is in {arguments.confidence}.", arguments)
     return code
-
-
-def _colorizer(arguments: Namespace) -> "Colorizer":
-    from retint.models.loading import load_colorizer
-
-    return load_colorizer(arguments.model) if arguments.model else train(arguments.like, arguments)

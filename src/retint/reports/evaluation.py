@@ -1,0 +1,156 @@
+"""How well a colorizer recovers the colours of photos that it has not seen."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from retint.color.space import SRGB
+from retint.colorization.reference import Reference
+from retint.core.arrays import Floats, Pixels
+from retint.core.errors import FitError, UsageError
+from retint.core.threads import parallel_map
+from retint.io.finding import open_pictures
+from retint.io.picture import Picture, Source
+from retint.models.colorizer import Colorizer
+from retint.reports.drawing import lab_to_bytes
+from retint.reports.page import Html, Report, gallery, table, tag
+from retint.vision.filters import resize, scaled_shape
+
+COLORIZED, GREY = "colorized", "left grey"
+COLUMNS = ("", "A20 %", "A40 %", "error", "PSNR dB", "chroma")
+_SIDE, _SHOWN_SIDE = 768, 384
+_WHITE_ERROR = 60
+
+
+@dataclass(frozen=True)
+class Score:
+    a20: float
+    """The percentage of pixels within an a*b* distance of 20: the paper's eq. 7."""
+    a40: float
+    error: float
+    """The mean a*b* distance."""
+    psnr: float
+    chroma: float
+    true_chroma: float
+
+    @classmethod
+    def of(cls, result: Floats, truth: Floats) -> Self:
+        """From two arrays of L*a*b* pixels."""
+        errors = np.linalg.norm((result - truth)[..., 1:], axis=-1)
+        squared = np.mean(np.square(SRGB.lab_to_rgb(result) - SRGB.lab_to_rgb(truth)))
+        chromas = (np.linalg.norm(lab[..., 1:], axis=-1).mean() for lab in (result, truth))
+        figures = (
+            100 * np.mean(errors < 20),
+            100 * np.mean(errors < 40),
+            errors.mean(),
+            -10 * np.log10(squared + 1e-10),
+        )
+        return cls(*map(float, (*figures, *chromas)))
+
+    def cells(self) -> list[str]:
+        ratio = self.chroma / max(self.true_chroma, 1e-3)
+        return [f"{self.a20:.1f}", f"{self.a40:.1f}", f"{self.error:.2f}", f"{self.psnr:.1f}", f"{ratio:.2f}"]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One photo."""
+
+    name: str
+    scores: Mapping[str, Score]
+    pictures: dict[str, Pixels]
+
+
+@dataclass(frozen=True)
+class Evaluation(Report):
+    method: str
+    cases: Sequence[Case]
+    reads: tuple[Path, ...]
+    title = "Retint evaluation"
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        """Means over the photos, for "colorized", "left grey" and, with `likeness`, the three groups."""
+        return {
+            row: Score(*np.mean([astuple(case.scores[row]) for case in self.cases], 0).tolist())
+            for row in self.cases[0].scores
+        }
+
+    def body(self) -> list[Html]:
+        parts = [
+            tag(
+                "p",
+                f"Method {self.method}, on {len(self.cases)} held out of the references and made grey. A20 and A40 are "
+                "the shares of pixels within that a*b* distance of the truth, error is the mean distance, and chroma is "
+                "relative to the true one. A dull picture also has a low error, so read them together.",
+            ),
+            _table(self.scores),
+        ]
+        for case in self.cases:
+            parts += [tag("h2", case.name), _table(case.scores), gallery(case.pictures)]
+        return parts
+
+
+def evaluate(
+    colorizer: Colorizer, photos: Source | Iterable[Source], *, likeness: bool = False
+) -> Evaluation:
+    """Make colour photos grey, colorize them and compare. A photo is never among its own references.
+
+    `likeness` repeats the paper's experiment: for each photo, the references are ranked by how alike their colours
+    are, and forests learn from the most "similar" third, an evenly "mixed" one and the most "dissimilar".
+    """
+    if not isinstance(colorizer, Colorizer):
+        raise UsageError(f"Only a Colorizer can be evaluated, not {type(colorizer).__name__}.")
+    pictures = open_pictures(photos)
+    cases = parallel_map(lambda picture: _case(colorizer, picture, likeness), pictures, "Evaluating")
+    reads = (*colorizer.reads, *(path for picture in pictures for path in picture.reads))
+    return Evaluation(colorizer.method, cases, reads)
+
+
+def _case(colorizer: Colorizer, picture: Picture, likeness: bool) -> Case:
+    preview = picture.preview(_SIDE)
+    truth = preview.lab
+    shown = (
+        np.ones(truth.shape[:2], bool) if preview.alpha is None else preview.alpha >= preview.alpha.max() / 2
+    )
+    others = [each for each in colorizer.references if not _is_copy(each, truth)]
+    if len(others) < (3 if likeness else 1):
+        raise FitError(f"{picture.name}: too few references are left beside it. Name more colour photos.")
+    models = {COLORIZED: colorizer if len(others) == len(colorizer.references) else colorizer.refit(others)}
+    if likeness:
+        histogram, third = _histogram(truth), len(others) // 3
+        ranked = sorted(others, key=lambda each: -np.minimum(_histogram(each.decode(96)[0]), histogram).sum())
+        groups = {"similar": ranked[:third], "mixed": ranked[1::3][:third], "dissimilar": ranked[-third:]}
+        models |= {name: colorizer.refit(group) for name, group in groups.items()}
+
+    grey = truth * np.array([1, 0, 0], np.float32)
+    results = {name: SRGB.rgb_to_lab(model.apply(SRGB.lab_to_rgb(grey))) for name, model in models.items()}
+    error = np.linalg.norm((results[COLORIZED] - truth)[..., 1:], axis=-1)
+    pictures = {"original": lab_to_bytes(truth)} | {name: lab_to_bytes(lab) for name, lab in results.items()}
+    pictures[f"error (white is {_WHITE_ERROR} or more)"] = (
+        (error * (255 / _WHITE_ERROR)).clip(0, 255).astype(np.uint8)
+    )
+    shape = scaled_shape(truth.shape, _SHOWN_SIDE)
+    return Case(
+        picture.path.name if picture.path else picture.name,
+        {name: Score.of(lab[shown], truth[shown]) for name, lab in (results | {GREY: grey}).items()},
+        {caption: resize(pixels, shape) for caption, pixels in pictures.items()},
+    )
+
+
+def _is_copy(reference: Reference, lab: Floats) -> bool:
+    """Whether they are one photo, even at another size or quality."""
+    thumbnails = SRGB.rgb_to_lab(resize(reference.rgb(), (24, 24))), resize(lab, (24, 24))
+    return bool(np.linalg.norm(thumbnails[0] - thumbnails[1], axis=-1).mean() < 1.5)
+
+
+def _histogram(lab: Floats) -> Floats:
+    counts = np.histogramdd(lab[..., 1:].reshape(-1, 2), 32, [(-128, 128)] * 2)[0]
+    return np.asarray(counts / counts.sum())
+
+
+def _table(scores: Mapping[str, Score]) -> Html:
+    return table(COLUMNS, [[name, *score.cells()] for name, score in scores.items()])

@@ -1,0 +1,88 @@
+"""What a saved model or lookup table holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retint.color.baking import TableMap
+from retint.core.arrays import Pixels
+from retint.core.files import PathLike
+from retint.models.color_map import ColorMap
+from retint.models.colorizer import Colorizer
+from retint.models.loading import load
+from retint.reports.drawing import lab_to_bytes
+from retint.reports.forest_figures import ForestFigures
+from retint.reports.page import Html, Report, gallery, table, tag
+
+_REFERENCES_SHOWN = 60
+
+
+@dataclass(frozen=True)
+class Inspection(Report):
+    title: str
+    model: Colorizer | ColorMap
+    facts: Mapping[str, Any]
+    reads: tuple[Path, ...]
+
+    def lines(self) -> list[tuple[str, str]]:
+        """The facts as names and short texts."""
+        return [(name.replace("_", " "), _text(fact)) for name, fact in self.facts.items()]
+
+    def body(self) -> list[Html]:
+        parts = [table(("", ""), self.lines())]
+        if isinstance(self.model, ColorMap):
+            sweep = _sweep()
+            return [
+                *parts,
+                gallery({"every hue and grey": sweep, "after the map": self.model.apply(sweep)}, 400),
+            ]
+        if not isinstance(self.model.learnt, np.ndarray):
+            parts += [tag("h2", "The forest"), gallery(ForestFigures(self.model.learnt.forest).draw(), 480)]
+        shown = enumerate(self.model.references[:_REFERENCES_SHOWN], 1)
+        copies = {f"{number}. {each.name}": each.rgb() for number, each in shown}
+        return [*parts, tag("h2", "Copies of the references"), gallery(copies, 160)]
+
+
+def inspect(path: PathLike) -> Inspection:
+    """Describe a .retint file or a lookup table. `.facts` has the figures, and `.save("x.html")` draws them."""
+    model = load(path)
+    facts = _map_facts(model) if isinstance(model, ColorMap) else _colorizer_facts(model)
+    return Inspection(Path(path).name, model, facts, model.reads)
+
+
+def _colorizer_facts(colorizer: Colorizer) -> dict[str, Any]:
+    facts = {"kind": "colorizer", "method": colorizer.method, "seed": colorizer.recipe.seed}
+    facts |= {
+        "forest": colorizer.recipe.settings.chosen(),
+        "references": [each.name for each in colorizer.references],
+    }
+    if isinstance(colorizer.learnt, np.ndarray):
+        return facts | {"kind": "colorizer with a library, which grows a forest for each input"}
+    return facts | ForestFigures(colorizer.learnt.forest).facts()
+
+
+def _map_facts(color_map: ColorMap) -> dict[str, Any]:
+    mapping = color_map.mapping
+    if isinstance(mapping, TableMap):
+        form = {"kind": "colour map, as a lookup table", "points": len(mapping.lut.table)}
+    else:
+        form = {"kind": "colour map, object by object", "objects": len(mapping.objects.means)}
+    return {**color_map.facts, **form, "strength": color_map.strength}
+
+
+def _sweep() -> Pixels:
+    lightness, hue = np.meshgrid(np.linspace(100, 0, 200), np.linspace(0, 2 * np.pi, 400), indexing="ij")
+    chroma = 40 * (hue < 1.85 * np.pi)
+    return lab_to_bytes(np.dstack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)]))
+
+
+def _text(fact: object) -> str:
+    if isinstance(fact, dict):
+        return ", ".join(f"{name} {_text(part)}" for name, part in fact.items())
+    if isinstance(fact, list):
+        more = f" and {len(fact) - _REFERENCES_SHOWN} more" if len(fact) > _REFERENCES_SHOWN else ""
+        return ", ".join(map(_text, fact[:_REFERENCES_SHOWN])) + more
+    return f"{fact:.4g}" if isinstance(fact, float) else str(fact)

@@ -1,0 +1,180 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from scenes import DUSK, SAND, SMALL_FOREST, color_error, greyed, landscape, small_colorizer
+from skimage.color import deltaE_cie76, rgb2lab
+
+import retint
+from retint.io import model_file
+
+TRUTH = landscape(9)
+GREY = greyed(TRUTH)
+
+
+@pytest.fixture(scope="module", params=["paper", "local", "semantic"])
+def colorizer(request):
+    if request.param == "semantic":
+        request.getfixturevalue("backbone")
+    return small_colorizer(request.param)
+
+
+@pytest.fixture(scope="module")
+def local():
+    return small_colorizer()
+
+
+@pytest.fixture(scope="module")
+def mountains(examples, backbone):
+    return retint.Colorizer.fit(examples / "references")
+
+
+def test_it_learns_a_scene_and_keeps_lightness(colorizer):
+    result = colorizer.apply(GREY)
+    assert color_error(result, TRUTH) < 7
+    assert np.abs(rgb2lab(result)[..., 0] - rgb2lab(np.dstack([GREY] * 3))[..., 0]).max() < 0.4
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (40, 40), (12, 600), (600, 1)])
+def test_odd_and_flat_pictures_work(colorizer, shape):
+    result = colorizer.apply(np.full(shape, 0.5, np.float32))
+    assert result.shape == (*shape, 3)
+    assert rgb2lab(result)[..., 0] == pytest.approx(53.39, abs=0.05)
+
+
+def test_a_saved_model_gives_the_same_pixels(colorizer, tmp_path):
+    colorizer.save(tmp_path / "a.retint")
+    assert np.array_equal(retint.load(tmp_path / "a.retint").apply(GREY), colorizer.apply(GREY))
+
+
+def test_a_model_of_another_revision_learns_again_from_its_copies(local, tmp_path):
+    local.save(path := tmp_path / "a.retint")
+    file = model_file.read_model(path)
+    copies = {name: file.arrays[name] for name in ("jpegs", "jpeg_sizes", "masks")}
+    model_file.write_model(path, file.kind, file.settings | {"revision": 0}, copies)
+    assert np.array_equal(retint.load(path).apply(GREY), local.apply(GREY))
+
+
+def test_a_newer_format_is_refused(local, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(model_file, "FORMAT_VERSION", 2)
+        local.save(tmp_path / "a.retint")
+    with pytest.raises(retint.FileError, match=r"a\.retint.*newer"):
+        retint.load(tmp_path / "a.retint")
+
+
+def test_the_seed_decides_and_threads_do_not(monkeypatch):
+    monkeypatch.setenv("RETINT_CACHE_MB", "0")
+    references, results = [landscape(0), landscape(1, DUSK)], []
+    for threads, seed in (1, 0), (3, 0), (None, 1):
+        retint.set_threads(threads)
+        results.append(
+            retint.Colorizer.fit(references, method="local", forest=SMALL_FOREST, seed=seed).apply(GREY)
+        )
+    assert np.array_equal(results[0], results[1])
+    assert not np.array_equal(results[0], results[2])
+
+
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float64, 1)])
+def test_dtype_and_alpha_are_kept(local, dtype, white):
+    alpha = np.random.default_rng(0).random(GREY.shape)
+    pixels = (np.dstack([GREY / 255, alpha]) * white).astype(dtype)
+    result = local.apply(pixels)
+    assert result.dtype == dtype
+    assert np.array_equal(result[..., 3], pixels[..., 1])
+    assert color_error(result[..., :3], TRUTH) < 7
+
+
+def test_sepia_is_colorized_and_real_colour_only_on_request(local, examples):
+    sepia = np.asarray(ImageOps.colorize(Image.fromarray(GREY), "black", "white", "#94785a"))
+    assert color_error(local.apply(sepia), TRUTH) < 7
+    with pytest.raises(retint.SkippedError, match=r"peaks\.jpg.*--recolor"):
+        local.apply(examples / "peaks.jpg")
+    assert color_error(local.apply(landscape(9, DUSK, SAND), recolor=True), TRUTH) < 7
+
+
+def test_grey_references_are_left_out_and_one_is_enough():
+    events = []
+    with retint.listening(events.append):
+        colorizer = retint.Colorizer.fit([GREY, landscape(0)], method="local", forest=SMALL_FOREST)
+    assert any("reference 1: left out" in getattr(event, "text", "") for event in events)
+    assert color_error(colorizer.apply(GREY), TRUTH) < 9
+    with pytest.raises(retint.FitError, match="grey or toned"):
+        retint.Colorizer.fit([GREY, GREY], method="local")
+
+
+def test_hidden_pixels_teach_nothing():
+    halves = np.hstack([landscape(0), landscape(0, DUSK, SAND)])
+    alpha = np.broadcast_to(np.repeat(np.uint8([255, 0]), 128), halves.shape[:2])
+    colorizer = retint.Colorizer.fit(np.dstack([halves, alpha]), method="local", forest=SMALL_FOREST)
+    assert color_error(colorizer.apply(GREY), TRUTH) < 9
+
+
+def test_a_mount_stays_neutral(local):
+    result = rgb2lab(local.apply(np.pad(GREY, 20, constant_values=225)))
+    assert np.abs(result[:18, :, 1:]).max() < 0.1
+    assert np.abs(result[:, -18:, 1:]).max() < 0.1
+    assert np.linalg.norm(result[20:-20, 20:-20, 1:] - rgb2lab(TRUTH)[..., 1:], axis=-1).mean() < 7
+
+
+def test_saturation_scales_chroma(local):
+    full, half = (rgb2lab(local.apply(GREY, saturation=amount))[..., 1:] for amount in (1, 0.5))
+    assert np.abs(half - full / 2).mean() < 0.5
+
+
+def test_without_weights_only_the_default_falls_back(no_weights):
+    events = []
+    with retint.listening(events.append):
+        assert retint.Colorizer.fit(landscape(0), forest=SMALL_FOREST).method == "local"
+    assert any("'local'" in getattr(event, "text", "") for event in events)
+    with pytest.raises(retint.MissingError, match="RETINT_WEIGHTS"):
+        retint.Colorizer.fit(landscape(0), method="semantic")
+
+
+def test_a_library_picks_the_like_photos_and_names_them(tmp_path):
+    for seed in range(16):
+        Image.fromarray(landscape(seed)).save(tmp_path / f"day{seed}.png")
+        Image.fromarray(landscape(seed, DUSK, SAND)[::-1]).save(tmp_path / f"other{seed}.png")
+    retint.Colorizer.fit(tmp_path, method="local", forest=SMALL_FOREST).save(tmp_path / "all.retint")
+    result = retint.load(tmp_path / "all.retint").apply(retint.Picture.open(GREY))
+    assert {name[:3] for name in result.facts["references"]} == {"day"}
+    assert color_error(result, TRUTH) < 7
+    assert str(tmp_path).encode() not in (tmp_path / "all.retint").read_bytes()
+
+
+def test_rebalancing_makes_the_papers_method_bolder(examples):
+    def chroma(rebalance):
+        settings = replace(SMALL_FOREST, rebalance=rebalance)
+        colorizer = retint.Colorizer.fit(examples / "references", method="paper", forest=settings)
+        return np.linalg.norm(
+            colorizer.apply(examples / "peaks-grey.jpg").preview(768).lab[..., 1:], axis=-1
+        ).mean()
+
+    assert chroma("none") < chroma("smoothed") < chroma("divide")
+
+
+def test_the_sample_is_much_closer_to_its_original_than_grey(mountains, examples):
+    truth = np.asarray(Image.open(examples / "peaks.jpg"))
+    grey = np.asarray(Image.open(examples / "peaks-grey.jpg").convert("RGB"))
+    assert deltaE_cie76(rgb2lab(mountains.apply(grey)), rgb2lab(truth)).mean() < 0.7 * color_error(
+        grey, truth
+    )
+
+
+def test_confidence_is_low_on_what_the_references_lack(mountains, examples):
+    from skimage.data import astronaut
+
+    assert (
+        mountains.draft(greyed(astronaut())).unsure
+        > 0.5
+        > mountains.draft(examples / "peaks-grey.jpg").unsure
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"saturation": -1}, {"saturation": float("nan")}, {"detail": 4}, {"points": [(1, 2, "red")]}]
+)
+def test_wrong_options_are_usage_errors(local, options):
+    with pytest.raises(retint.UsageError):
+        local.apply(GREY, **options)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from PIL import Image
+from scenes import greyed, landscape, small_colorizer
+from skimage.color import rgb2lab
+
+import retint
+
+RED = rgb2lab(np.uint8([[150, 50, 50]]))[0, 1:]
+
+
+@pytest.fixture(scope="module")
+def colorizer():
+    return small_colorizer()
+
+
+@pytest.fixture(scope="module")
+def grey():
+    """Two dark signs in the sky."""
+    pixels = greyed(landscape(9, size=(192, 256)))
+    pixels[15:55, 30:80] = pixels[15:55, 170:220] = 85
+    return pixels
+
+
+def colors(pixels):
+    return rgb2lab(np.asarray(pixels))[..., 1:]
+
+
+def gap(one, other):
+    return np.linalg.norm(one - other, axis=-1).mean()
+
+
+def test_a_hint_fills_its_object_reaches_its_twin_and_stops_at_the_edge(colorizer, grey):
+    before, after = colors(colorizer.apply(grey)), colors(colorizer.apply(grey, points=[(40, 25, "#963232")]))
+    assert gap(after[25, 40], RED) < 2
+    assert gap(after[18:52, 33:77], RED) < 0.2 * gap(before[18:52, 33:77], RED)
+    assert gap(after[18:52, 173:217], RED) < 0.7 * gap(before[18:52, 173:217], RED)
+    assert gap(after[18:52, 84:160], before[18:52, 84:160]) < 0.25 * gap(before[25, 40], RED)
+
+
+def test_a_grey_hint_keeps_a_thing_grey(colorizer, grey):
+    assert gap(colors(colorizer.apply(grey, points=[(128, 170, "#808080")]))[140:], 0) < 7
+
+
+def test_a_layer_of_another_size_acts_like_its_strokes(colorizer, grey):
+    layer = np.zeros((384, 512, 4), np.uint8)
+    layer[40:100, 70:150] = (150, 50, 50, 255)
+    assert gap(colors(colorizer.apply(grey, hints=layer))[18:52, 33:77], RED) < 3
+
+
+def test_a_folder_gives_each_input_its_own_layer(colorizer, grey, tmp_path):
+    layer = np.zeros((192, 256, 4), np.uint8)
+    layer[30:35, 50:55] = (150, 50, 50, 255)
+    for name, pixels in {"in/a/x.png": grey, "in/b/x.png": grey, "hints/a/X.png": layer}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        Image.fromarray(pixels).save(tmp_path / name)
+    retint.process(colorizer.using(hints=tmp_path / "hints"), tmp_path / "in", tmp_path / "out")
+    hinted, plain = (colors(Image.open(tmp_path / "out" / folder / "x.png"))[32, 52] for folder in "ab")
+    assert gap(hinted, RED) < 3 < 20 < gap(plain, RED)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"points": [(256, 0, "#000000")]}, "outside"),
+        ({"hints": np.zeros((192, 256, 3), np.uint8)}, "transparency"),
+        ({"hints": np.zeros((100, 100, 4), np.uint8)}, "does not fit"),
+        ({"hints": "absent.png"}, "no such"),
+    ],
+)
+def test_hints_that_cannot_be_meant_are_refused(colorizer, grey, options, cause):
+    with pytest.raises(retint.FileError, match=cause):
+        colorizer.apply(grey, **options)
+
+
+def test_a_draft_renders_what_apply_gives_and_suggests_its_own_colour_first(colorizer, grey):
+    draft, points = colorizer.draft(grey), [(40, 25, "#963232")]
+    assert np.array_equal(draft.render(points=points), colorizer.apply(grey, points=points))
+    suggested = np.uint8([list(bytes.fromhex(draft.suggestions(128, 10)[0][1:]))])
+    assert gap(colors(suggested), colors(draft.render())[10, 128]) < 3
