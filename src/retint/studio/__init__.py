@@ -1,1 +1,1 @@
-"""The local studio in the browser."""
+"""The local studio in the browser. `retint.studio.server.Studio` runs it."""

@@ -1,0 +1,45 @@
+"""Pixels in the forms that the page shows. Browsers read few formats, so it never gets an upload itself."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from fastapi import Response
+from PIL import Image
+
+from retint import Picture
+from retint.core.arrays import Array, Pixels
+from retint.reports.drawing import lab_to_bytes
+
+THUMBNAIL_SIDE, QUICK_SIDE, SHARP_SIDE = 240, 1280, 4096
+_GRID_SIDE = 256
+
+
+def preview_side(sharp: bool) -> int:
+    return SHARP_SIDE if sharp else QUICK_SIDE
+
+
+def small_copy(picture: Picture, side: int) -> Pixels:
+    """uint8 sRGB, with alpha if the picture has any."""
+    preview = picture.preview(side)
+    colors = lab_to_bytes(preview.lab)
+    if preview.alpha is None:
+        return colors
+    return np.dstack([colors, (preview.alpha * 255).round().astype(np.uint8)])
+
+
+def shown(pixels: Pixels) -> Response:
+    encoded, image = BytesIO(), Image.fromarray(pixels)
+    if image.has_transparency_data:
+        image.save(encoded, "png", compress_level=1)
+        return Response(encoded.getvalue(), media_type="image/png")
+    image.save(encoded, "jpeg", quality=95, subsampling="4:4:4")
+    return Response(encoded.getvalue(), media_type="image/jpeg")
+
+
+def grid(plane: Array) -> dict[str, Any]:
+    """A plane of whole numbers, thinned out for the page to stretch over a picture."""
+    step = -(-max(plane.shape) // _GRID_SIDE)
+    rows, columns = (np.arange(min(step // 2, length - 1), length, step) for length in plane.shape)
+    values = plane[np.ix_(rows, columns)]
+    return {"width": len(columns), "height": len(rows), "values": values.ravel().tolist()}

@@ -1,0 +1,74 @@
+"""Starting the studio on this machine, and leaving nothing behind."""
+
+import socket
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from retint.core.errors import MissingError, UsageError
+
+try:
+    import uvicorn
+
+    from retint.studio.app import make_app
+except ModuleNotFoundError as error:
+    raise MissingError(f"The studio needs {error.name}. Run: pip install 'retint[studio]'") from error
+
+from retint.studio.desk import Desk
+from retint.studio.guard import Guard
+
+_HOST = "127.0.0.1"
+
+
+class Studio:
+    """`with Studio() as studio:` serves `studio.url` from a thread. Port 0 takes any free port.
+
+    `url` holds the secret that lets a browser in. `launch_url` lets in only its first visitor, so it is the
+    one to give to another program, whose command line other users can read.
+    """
+
+    url: str
+    launch_url: str
+
+    def __init__(self, *, port: int = 0, seed: int = 0) -> None:
+        if not 0 <= port < 2**16:
+            raise UsageError(f"port must be from 0 to 65535, not {port}.")
+        self._port, self._seed = port, seed
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            listener = stack.enter_context(_listen(self._port))
+            folder = stack.enter_context(
+                TemporaryDirectory(prefix="retint-studio-", ignore_cleanup_errors=True)
+            )
+            port = listener.getsockname()[1]
+            guard = Guard(make_app(Desk(Path(folder), self._seed)), port)
+            self.url, self.launch_url = (f"http://{_HOST}:{port}/{key}/" for key in (guard.key, guard.ticket))
+            server = uvicorn.Server(
+                uvicorn.Config(
+                    guard, http="h11", ws="none", lifespan="off", log_config=None, access_log=False
+                )
+            )
+            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+            thread.start()
+            # Running requests finish first, or they could write into the folder after it is removed.
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        raise UsageError(
+            f"Port {port} is taken or not allowed. Choose another, or leave out --port."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer may wait 40 ms
+    return listener
