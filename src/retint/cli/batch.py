@@ -25,10 +25,10 @@ _FAILURES_NAMED = 10
 
 def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="a picture, or a folder with its subfolders"
+        "inputs", nargs="+", metavar="INPUT", help="a picture, a video, or a folder with its subfolders"
     )
     add = parser.add_argument_group("output").add_argument
-    add("-o", "--output", metavar="OUT", help="a picture file, or a folder (default: beside each input)")
+    add("-o", "--output", metavar="OUT", help="a file, or a folder (default: beside each input)")
     add("--overwrite", action="store_true", help="replace existing results; never an input")
     add("--resume", action="store_true", help="do only what is missing or out of date")
     add("--dry-run", action="store_true", help="list what would be done, and write nothing")
@@ -37,11 +37,17 @@ def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strip", action="store_true", help="drop captions, credits, dates and places")
     add("--output-profile", metavar="PROFILE", help="convert to an ICC file, srgb, p3, adobe-rgb or prophoto")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that sees the same folders")
+    add = parser.add_argument_group("film").add_argument
+    add("--codec", help="h264, hevc, prores, ffv1 or vp9 (default: the input's, or one like it)")
+    add("--sequence", action="store_true", help="treat numbered pictures as the frames of a film")
+    add("--fps", metavar="RATE", help="of a video made from a sequence (default 24)")
 
 
 def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespace) -> int:
     """Check the call and its inputs, only then make the operation, run it, and return the exit code."""
     from retint.jobs.batch import process
+
+    told: set[str] = set()
 
     summary = process(
         make_operation,
@@ -54,8 +60,11 @@ def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespa
         quality=arguments.quality,
         strip=arguments.strip,
         output_profile=arguments.output_profile,
+        codec=arguments.codec,
+        sequence=arguments.sequence,
+        fps=arguments.fps,
         scheduler=arguments.scheduler,
-        on_outcome=lambda outcome: _show_outcome(outcome, arguments),
+        on_outcome=lambda outcome: _show_outcome(outcome, arguments, told),
     )
     _show_summary(summary, arguments)
     return 1 if summary.failed else 0
@@ -63,6 +72,7 @@ def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespa
 
 def only_input(arguments: argparse.Namespace, option: str, side_output: str) -> Path:
     """The one input that an option's extra file is about."""
+    from retint.io.formats.catalog import is_video
     from retint.jobs.naming import find_inputs
 
     if arguments.output and Path(side_output).resolve() == Path(arguments.output).resolve():
@@ -70,12 +80,16 @@ def only_input(arguments: argparse.Namespace, option: str, side_output: str) -> 
     inputs = find_inputs(arguments.inputs)
     if len(inputs) > 1:
         raise UsageError(f"{option} writes one file, so it needs one input, not {len(inputs)}.")
+    if is_video(inputs[0].path):
+        raise UsageError(f"{inputs[0].path}: {option} is for a picture, not a video. Give it a still.")
     return inputs[0].path
 
 
-def _show_outcome(outcome: "Outcome", arguments: argparse.Namespace) -> None:
+def _show_outcome(outcome: "Outcome", arguments: argparse.Namespace, told: set[str]) -> None:
     if outcome.status == "failed" or (outcome.status == "skipped" and not arguments.quiet):
-        warn(outcome.message)
+        if outcome.message not in told:  # the frames of a sequence fail together
+            told.add(outcome.message)
+            warn(outcome.message)
     elif outcome.status in ("written", "planned"):
         remark = f" ({outcome.facts['summary']})" if outcome.facts.get("summary") else ""
         say(f"{outcome.input} -> {outcome.output}{remark}", arguments)

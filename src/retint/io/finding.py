@@ -67,6 +67,15 @@ def files_in(path: Path, suffixes: Collection[str] = BY_SUFFIX) -> list[Path]:
     return found
 
 
+def file_state(path: Path) -> tuple[str, int, int]:
+    """Changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise FileError(f"{path}: cannot be read ({error.strerror}). Check the name.") from error
+    return path.name, status.st_size, status.st_mtime_ns
+
+
 def without_clutter(paths: list[Path]) -> list[Path]:
     """Drop the sidecars and notes that a shell's `*` lists. Named alone, they stay and get their error."""
     kept = [path for path in paths if not (path.name.startswith("._") or path.suffix.lower() in _CLUTTER)]

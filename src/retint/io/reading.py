@@ -10,7 +10,7 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError, RetintError, UsageError
-from retint.io.formats.catalog import recognize
+from retint.io.formats.catalog import is_video, recognize
 from retint.io.raster import Raster, UnsupportedError, check_size, plain_layout, whole_reader
 
 
@@ -23,6 +23,11 @@ def read_file(path: Path) -> list[Raster]:
         if path.stat().st_size == 0:
             raise UnsupportedError("the file is empty. Copy or scan it again.")
         if (found := recognize(path)) is None:
+            if is_video(path):
+                raise UnsupportedError(
+                    "is a video, not a picture. Use a still here; a video can be the INPUT of colorize, "
+                    "match and apply, or of retint.process."
+                )
             raise UnsupportedError(
                 "not a picture that Retint reads, or damaged. Save it as TIFF, PNG or JPEG."
             )

@@ -3,16 +3,19 @@
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Protocol
 
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike, check_target, identities, remove_abandoned
-from retint.core.progress import Listener, Progress, emit, listening
+from retint.core.progress import Listener, Progress, emit, listening, notice
 from retint.core.stopping import stopping_together
 from retint.core.threads import parallel_map
-from retint.io.formats.catalog import writable_format
+from retint.io.formats.catalog import is_video, writable_format
 from retint.io.icc import named_profile, profile_model
+from retint.io.video.kinds import Filming, frame_rate
+from retint.io.video.sequence import Sequence, sequences_among
 from retint.io.writing import Saving
 from retint.jobs import naming
 from retint.jobs.task import Job, Outcome, Status, read_stamp
@@ -60,6 +63,9 @@ def process(
     quality: int | None = None,
     strip: bool = False,
     output_profile: PathLike | None = None,
+    codec: str | None = None,
+    sequence: bool = False,
+    fps: float | str | Fraction | None = None,
     scheduler: str | None = None,
     progress: Listener | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
@@ -67,8 +73,10 @@ def process(
     """Run a model on files and folders, as the command line does. An input that fails is in the summary.
 
     `model` may be a function that makes one: it is called once the rest of the call has been checked.
-    `output` is a picture file for one input, a folder that mirrors the inputs, or None for beside them.
+    `output` is a file for one input, a folder that mirrors the inputs, or None for beside them.
     `resume` passes over finished results, and redoes those whose input, model or options have changed.
+    `codec` is "h264", "hevc", "prores", "ffv1" or "vp9". `sequence` treats numbered pictures as film, which
+    goes into a video at `fps` frames a second if `output` names one.
     `scheduler` is the address of a Dask cluster whose workers see the same paths.
     `progress` gets Progress and Notice events, and `on_outcome` each outcome, from any thread.
     """
@@ -79,9 +87,20 @@ def process(
         if chosen and color_model not in chosen.models:
             raise UsageError(f"{chosen.name} cannot hold the output profile's colours. Use --format tiff.")
         found = naming.find_inputs(inputs)
-        naming.check_output(found, output, chosen)
         to_file = output is not None and naming.names_a_file(output)
         place = None if output is None else Path(output)
+        filming = Filming(codec)
+        if sequence and place and to_file and is_video(place):
+            frames = _one_sequence(found)
+            filming = Filming(codec, frames, filming.rate if fps is None else frame_rate(fps))
+            found = [naming.Input(frames.paths[0], None)]
+        elif fps is not None or (sequence and (codec or scheduler)):
+            raise UsageError(
+                "--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO."
+            )
+        elif sequence:
+            _sequences(found)
+        naming.check_output(found, output, chosen, filming)
         if place and to_file:
             check_target(place, identities([found[0].path]), overwrite=overwrite or resume)
 
@@ -90,10 +109,30 @@ def process(
             targets = [place]
         else:
             found = naming.without_earlier_results(found, place, operation.word, _is_result)
-            suffixes = [naming.result_suffix(each.path, chosen, color_model) for each in found]
+            suffixes = [naming.result_suffix(each.path, chosen, color_model, codec) for each in found]
             targets = naming.name_results(found, suffixes, place, operation.word)
         pairs = [(each.path, target) for each, target in zip(found, targets, strict=True)]
-        return _run(Job(operation, saving, overwrite, resume, dry_run), pairs, scheduler, on_outcome)
+        sequences = _sequences(found) if sequence and not filming.sequence else []
+        job = Job(operation, saving, filming, overwrite, resume, dry_run)
+        return _run(job, pairs, sequences, scheduler, on_outcome)
+
+
+def _sequences(found: list[naming.Input]) -> list[Sequence]:
+    sequences = sequences_among(each.path for each in found if not is_video(each.path))
+    if not sequences:
+        raise UsageError(f"{found[0].path}: --sequence needs numbered frames, such as 0001.tif and 0002.tif.")
+    return sequences
+
+
+def _one_sequence(found: list[naming.Input]) -> Sequence:
+    longest = max(_sequences(found), key=lambda sequence: sequence.length)
+    if others := sorted({each.path for each in found}.difference(longest.paths)):
+        raise UsageError(
+            f"{others[0]}: is not numbered like {longest.paths[0]}. Name only the frames of one film."
+        )
+    if gap := longest.first_gap:
+        notice(f"{gap}: the numbers jump after this frame. The video goes straight on with the next.")
+    return longest
 
 
 def _operation(model: Model | Callable[[], Model]) -> Operation:
@@ -111,6 +150,7 @@ def _is_result(path: Path) -> bool:
 def _run(
     job: Job,
     pairs: list[tuple[Path, Path]],
+    sequences: list[Sequence],
     scheduler: str | None,
     on_outcome: Callable[[Outcome], None] | None,
 ) -> Summary:
@@ -142,7 +182,15 @@ def _run(
     for folder in folders:
         remove_abandoned(folder)
     if scheduler is None or job.dry_run:
-        parallel_map(run_here, allowed)
+        framed = {path for sequence in sequences for path in sequence.paths}
+        parallel_map(run_here, [pair for pair in allowed if not (pair[0] in framed or is_video(pair[1]))])
+        for pair in allowed:  # one film at a time: it uses all cores itself, and much memory
+            if is_video(pair[1]):
+                run_here(pair)
+        for sequence in sequences:
+            from retint.jobs.video.sequences import run_sequence
+
+            run_sequence(job, sequence, dict(allowed), record)
     else:
         from retint.jobs.cluster import run_on_cluster
 

@@ -20,9 +20,11 @@ from retint.io.formats.catalog import (
     UNREAD_SUFFIXES,
     VIDEO_SUFFIXES,
     Format,
+    is_video,
     recognize,
     writable_format,
 )
+from retint.io.video.kinds import Filming, check_container, open_video
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ def find_inputs(inputs: PathLike | Iterable[PathLike]) -> list[Input]:
     remarks = []
     for named in without_clutter([Path(name) for name in listed]):
         try:
-            paths = files_in(named, UNREAD_SUFFIXES.union(BY_SUFFIX))
+            paths = files_in(named, UNREAD_SUFFIXES.union(BY_SUFFIX, VIDEO_SUFFIXES))
         except FileError as error:
             remarks.append(str(error))
             continue
@@ -68,18 +70,27 @@ def names_a_file(output: PathLike) -> bool:
     return (suffix in BY_SUFFIX or suffix in VIDEO_SUFFIXES) and not os.fspath(output).endswith(("/", os.sep))
 
 
-def check_output(inputs: list[Input], output: PathLike | None, chosen: Format | None) -> None:
+def check_output(
+    inputs: list[Input], output: PathLike | None, chosen: Format | None, filming: Filming
+) -> None:
     if output is None:
         return
     if not names_a_file(output):
         if Path(output).is_file():
-            raise UsageError(f"{output}: is a file, but not a picture. Name a folder or a picture to write.")
+            raise UsageError(f"{output}: is a file, but not a picture. Name a folder, a picture or a video.")
         return
     if len(inputs) > 1:
         raise UsageError(
             f"{output}: one file cannot hold the results of {len(inputs)} inputs. Name a folder."
         )
-    if chosen not in (None, writable_format(Path(output).suffix)):
+    source, is_film = inputs[0].path, is_video(Path(output))
+    if is_video(source) and not is_film:
+        raise UsageError(f"{output}: a picture cannot hold the video {source}. Name a video, or a folder.")
+    if is_film and not (is_video(source) or filming.sequence):
+        raise UsageError(f"{output}: {source} is a picture. Name a picture, or give frames with --sequence.")
+    if is_film:
+        check_container(Path(output), filming.codec)
+    if chosen not in (None, None if is_film else writable_format(Path(output).suffix)):
         raise UsageError(f"{output}: the suffix names another format than --format. Give only one of them.")
 
 
@@ -106,8 +117,12 @@ def without_earlier_results(
     return [each for each in inputs if not (in_place(each) and is_result(each.path))] or inputs
 
 
-def result_suffix(source: Path, chosen: Format | None, model: str) -> str:
+def result_suffix(source: Path, chosen: Format | None, model: str, codec: str | None = None) -> str:
     """That of the chosen format, or else of the input's if that can be written and holds the colour model."""
+    if is_video(source):
+        with suppress(Exception):  # it fails in its turn
+            return open_video(source).result_suffix(codec)
+        return source.suffix
     named = BY_SUFFIX.get(source.suffix.lower())
     if chosen is None:
         with suppress(OSError):
@@ -127,7 +142,8 @@ def name_results(inputs: list[Input], suffixes: list[str], output: Path | None, 
 
     def named(index: int, *, whole_name: bool = False, number: str = "") -> Path:
         place = places[index]
-        stem = place.name if whole_name or place.suffix.lower() not in BY_SUFFIX else place.stem
+        is_known = place.suffix.lower() in BY_SUFFIX or is_video(place)
+        stem = place.stem if is_known and not whole_name else place.name
         return place.parent / f"{stem}{mark}{number}{suffixes[index]}"
 
     targets = [named(index) for index in range(len(inputs))]

@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from retint.core.errors import FileError, RetintError, SkippedError
+from retint.core.errors import RetintError, SkippedError
 from retint.core.faults import describe_fault
 from retint.core.files import check_target
+from retint.io.finding import file_state
+from retint.io.formats.catalog import is_video
 from retint.io.metadata import JOB
 from retint.io.picture import Picture
 from retint.io.reading import read_file
+from retint.io.video import kinds
+from retint.io.video.sequence import Sequence
 from retint.io.writing import Saving
 from retint.io.xmp import read_property
 from retint.models.operation import Operation
@@ -38,6 +42,7 @@ class Job:
 
     operation: Operation
     saving: Saving
+    filming: kinds.Filming
     overwrite: bool
     resume: bool
     dry_run: bool
@@ -46,54 +51,74 @@ class Job:
         stamp = self.decide(source, target)
         return stamp if isinstance(stamp, Outcome) else self.render(source, target, stamp)
 
-    def decide(self, source: Path, target: Path) -> Outcome | str:
-        """The stamp for the result if it is to be written now, or else why not."""
+    def decide(self, source: Path, target: Path, sequence: Sequence | None = None) -> Outcome | str:
+        """The stamp for the result if it is to be written now, or else why not.
+
+        `sequence` is the film of which the source is a frame.
+        """
         try:
-            stamp = self._stamp(source)
+            stamp = self._stamp(source, target, sequence or self.filming.sequence)
             earlier = read_stamp(target) if self.resume else None
             if earlier == stamp:
                 return Outcome(source, target, "current")
             # Resuming replaces only what a batch wrote.
             check_target(target, (), overwrite=self.overwrite or earlier is not None)
             if self.dry_run:
-                read_file(source)
+                _read_header(source)
                 return Outcome(source, target, "planned")
         except Exception as error:
-            return _stopped(source, target, error)
+            return stopped(source, target, error)
         return stamp
 
     def render(self, source: Path, target: Path, stamp: str) -> Outcome:
         try:
             return Outcome(source, target, "written", facts=self._write_result(source, target, stamp))
         except Exception as error:
-            return _stopped(source, target, error)
+            return stopped(source, target, error)
 
     def _write_result(self, source: Path, target: Path, stamp: str) -> Mapping[str, Any]:
         """Turn an input into its result, and return the facts about it."""
+        if is_video(target):
+            kinds.require_pyav(source)
+            from retint.jobs.video.rendering import Rendering
+
+            rendering = Rendering(self.operation, target, self.saving, self.filming.codec, stamp, self.resume)
+            if self.filming.sequence:
+                return rendering.from_sequence(self.filming.sequence, self.filming.rate)
+            return rendering.from_video(source)
         result = Picture.open(source).repaint(self.operation.plan)
         result.write(target, self.saving, stamp)
         return result.facts
 
-    def _stamp(self, source: Path) -> str:
+    def _stamp(self, source: Path, target: Path, sequence: Sequence | None) -> str:
         """Changes with the input, the model and every option. The result carries it: no log can go stale."""
-        try:
-            status = source.stat()
-        except OSError as error:
-            raise FileError(f"{source}: cannot be read ({error.strerror}). Check the name.") from error
-        made_from = source.name, status.st_size, status.st_mtime_ns
+        made_from = file_state(source), sequence and sequence.state
         made_by = self.operation.word, self.operation.fingerprint(source), self.saving
-        return hashlib.sha256(ascii((made_from, made_by)).encode()).hexdigest()[:32]
+        made_as = (self.filming.codec, self.filming.rate) if is_video(target) else None
+        return hashlib.sha256(ascii((made_from, made_by, made_as)).encode()).hexdigest()[:32]
 
 
 def read_stamp(path: Path) -> str | None:
     """The stamp of a batch's result. None for any other file, and for none."""
     try:
+        if is_video(path):
+            kinds.require_pyav(path)
+            from retint.io.video.opening import read_tag
+
+            return read_tag(path, kinds.JOB)
         return read_property(read_file(path)[0].metadata.xmp, JOB)
     except RetintError:
         return None
 
 
-def _stopped(source: Path, target: Path, error: Exception) -> Outcome:
+def _read_header(source: Path) -> None:
+    if is_video(source):
+        kinds.open_video(source)
+    else:
+        read_file(source)
+
+
+def stopped(source: Path, target: Path, error: Exception) -> Outcome:
     """Whatever one file provokes, the others go on."""
     message = str(error) if isinstance(error, RetintError) else describe_fault(error)
     if source.name not in message and str(target) not in message:

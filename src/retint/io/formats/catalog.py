@@ -65,8 +65,17 @@ VIDEO_SUFFIXES = frozenset(
         ".wmv",
         ".mxf",
         ".ogv",
+        ".ts",
+        ".vob",
+        ".dv",
+        ".3gp",
+        ".flv",
     )
 )
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def recognize(path: Path) -> Format | None:

@@ -1,0 +1,1 @@
+"""Video files. Only `film`, `kinds` and `sequence` can be imported without PyAV."""

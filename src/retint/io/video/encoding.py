@@ -1,0 +1,152 @@
+"""Choosing how a result is encoded, and setting the encoder up."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from av.container import OutputContainer
+from av.video.stream import VideoStream
+
+from retint.core.threads import thread_count
+from retint.io.video.form import PROGRESSIVE, Form
+from retint.io.video.kinds import CODECS, Codec
+from retint.io.video.planes import SUBSAMPLINGS, Layout, usual_matrix
+
+_PRORES_PROFILES = ("apco", "apcs", "apcn", "apch", "ap4h", "ap4x")
+_EDITING_CODECS = ("prores", "dnxhd", "cfhd", "dvvideo")
+_USUAL_QUALITY = 84
+_PACKED = {"gbrp": "bgr0", "gbrap": "bgra"}
+"""FFV1 takes 8-bit RGB only in these forms."""
+
+
+def natural_codec(form: Form) -> Codec:
+    """The input's own if Retint writes it, or else one that serves the same purpose."""
+    if form.codec in CODECS and form.layout.bits <= max(CODECS[form.codec].depths):
+        return CODECS[form.codec]
+    if form.codec in _EDITING_CODECS:
+        return CODECS["prores"]
+    if form.lossless or form.layout.alpha or form.layout.bits > 12:
+        return CODECS["ffv1"]
+    return _common_codec(form)
+
+
+def _common_codec(form: Form) -> Codec:
+    return CODECS["h264" if form.layout.bits <= 10 else "hevc"]
+
+
+def usual_suffix(form: Form, suffix: str, codec: str | None, subtitles: frozenset[str]) -> str:
+    """The input's own if that container is written and holds the codec, or else one that takes its tracks."""
+    if suffix.lower() == ".webm" and codec is None and form.layout.bits == 8:
+        return suffix
+    suffixes = (CODECS[codec] if codec else natural_codec(form)).suffixes
+    if suffix.lower() in suffixes:
+        return suffix
+    return ".mkv" if subtitles - {"mov_text"} else suffixes[0]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    form: Form
+    """The input's."""
+    codec: Codec
+    layout: Layout
+    quality: int
+    """100 is lossless, but for ProRes."""
+
+    @classmethod
+    def choose(cls, form: Form, suffix: str, codec: str | None, quality: int | None) -> Self:
+        chosen = CODECS[codec] if codec else natural_codec(form)
+        if suffix.lower() not in chosen.suffixes:
+            chosen = CODECS["vp9"] if suffix.lower() == ".webm" else _common_codec(form)
+        usual = 100 if form.lossless and chosen.name == form.codec else _USUAL_QUALITY
+        quality = 100 if chosen.name == "ffv1" else quality or usual
+        return cls(form, chosen, _layout(form, chosen, keeps_all=quality == 100), quality)
+
+    @property
+    def caveats(self) -> list[str]:
+        before, after, name = self.form.layout, self.layout, self.codec.name
+        remarks = {
+            f"{name} is lossy, and the input is not. A .mkv in ffv1 loses nothing.": (
+                self.form.lossless and (self.quality < 100 or name == "prores")
+            ),
+            f"reduced to {after.bits} bits. --codec ffv1 keeps the depth.": after.bits < before.bits,
+            f"{name} has no transparency, so that is left out. --codec ffv1 keeps it.": (
+                before.alpha and not after.alpha
+            ),
+            f"{name} holds an odd size only as 4:4:4, which some players lack.": (
+                name in ("h264", "hevc") and _is_odd(self.form, before.subsampling)
+            ),
+        }
+        return [text for text, applies in remarks.items() if applies]
+
+    def add_stream(self, container: OutputContainer) -> VideoStream:
+        form, layout = self.form, self.layout
+        # The quicker ProRes encoder refuses an odd width.
+        encoder = "prores_ks" if self.codec.name == "prores" and form.width % 2 else self.codec.encoder
+        stream = container.add_stream(encoder, form.rate, self._options(), time_base=form.time_base)
+        assert isinstance(stream, VideoStream)
+        context = stream.codec_context
+        context.width, context.height = form.width, form.height
+        context.pix_fmt = _PACKED.get(layout.name, layout.name)
+        context.colorspace, context.color_range = layout.matrix, 1 + layout.full_range
+        context.color_primaries, context.color_trc = form.primaries, form.transfer
+        context.field_order = form.field_order
+        context.thread_type, context.thread_count = "AUTO", thread_count()
+        # A resumed job starts at the last key frame, so they must be close and need no frame before them.
+        context.gop_size = 1 if self.codec.name == "ffv1" else 48 if form.width * form.height < 3e6 else 12
+        if form.pixel_aspect:
+            context.sample_aspect_ratio = form.pixel_aspect
+        stream.set_display_matrix(form.display_matrix)
+        if self.codec.name == "hevc" and container.format.name != "matroska":
+            context.codec_tag = "hvc1"  # Apple's players take no other
+        return stream
+
+    def _options(self) -> dict[str, str]:
+        lossless, rate_factor = self.quality == 100, 51 * (1 - self.quality / 100) ** 0.6
+        fields = {} if self.form.field_order == PROGRESSIVE else {"flags": "+ildct"}
+        match self.codec.name:
+            case "h264":
+                loss = {"qp": "0"} if lossless else {"crf": f"{rate_factor:.1f}"}
+                return {"preset": "veryfast"} | loss | fields
+            case "hevc":
+                settings = f"log-level=none:open-gop=0:pools={thread_count()}:lossless={int(lossless)}"
+                return {"preset": "veryfast", "crf": f"{rate_factor:.1f}", "x265-params": settings}
+            case "vp9":
+                speed = {"cpu-used": "4", "row-mt": "1", "lossless": str(int(lossless))}
+                return {"crf": str(round(rate_factor * 1.2))} | speed
+            case "prores":
+                fitting = (
+                    _PRORES_PROFILES[4:] if self.layout.subsampling == "444" else _PRORES_PROFILES[3::-1]
+                )
+                tag = self.form.tag if self.form.tag in fitting else fitting[0]
+                return {"profile": str(_PRORES_PROFILES.index(tag))} | fields
+        return {"level": "3", "slicecrc": "1"} if min(self.form.width, self.form.height) >= 16 else {}
+
+
+def _layout(form: Form, codec: Codec, *, keeps_all: bool) -> Layout:
+    stored = form.layout
+    bits = next((bits for bits in codec.depths if bits >= stored.bits), codec.depths[-1])
+    if stored.family == "gbr" and codec.name == "ffv1":
+        return stored
+    layout = replace(stored, family="yuv", bits=bits, alpha=stored.alpha and codec.name in ("ffv1", "prores"))
+    if stored.family != "yuv":
+        layout = replace(
+            layout,
+            subsampling="444" if keeps_all or (codec.name, stored.family) == ("prores", "gbr") else "420",
+            matrix=usual_matrix(form.width, form.height),
+            full_range=stored.full_range and keeps_all,
+        )
+    subsampling = layout.subsampling if layout.subsampling in ("420", "422", "444") else "422"
+    if codec.name == "prores":
+        return replace(
+            layout,
+            subsampling="444" if layout.alpha or form.width % 2 else max(subsampling, "422"),
+            full_range=False,
+        )
+    is_refused = codec.name in ("h264", "hevc") and _is_odd(form, subsampling)
+    return replace(layout, subsampling="444" if is_refused else subsampling)
+
+
+def _is_odd(form: Form, subsampling: str) -> bool:
+    down, across = SUBSAMPLINGS[subsampling]
+    fields = 1 if form.field_order == PROGRESSIVE else down
+    return bool(form.height % (down * fields) or form.width % across)

@@ -1,0 +1,103 @@
+"""One frame of a video, and painting it."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from retint.color.space import SRGB
+from retint.core.arrays import Array, Floats
+from retint.io.icc import built_in, matrix_profile
+from retint.io.metadata import Metadata
+from retint.io.page import Page, Painter
+from retint.io.picture import Picture
+from retint.io.reading import read_array
+from retint.io.strips import strip_rows, turned
+from retint.io.video.form import Form
+from retint.io.video.planes import Layout
+
+_TURNED_BACK = {6: 8, 8: 6}
+
+
+@dataclass(frozen=True)
+class Encodable:
+    """A result's frame, with its time and duration in the time base."""
+
+    planes: list[Array]
+    time: int
+    duration: int
+
+
+@dataclass(frozen=True)
+class VideoFrame:
+    decoded: av.VideoFrame
+    form: Form
+    name: str
+    time: int
+    duration: int
+
+    def picture(self) -> Picture:
+        layout = self.form.layout
+        rgb = turned(layout.to_rgb(self._planes(), layout.dtype), self.form.orientation)
+        raster = replace(read_array(rgb), metadata=Metadata(profile=_profile(self.form.primaries)))
+        return Picture(self.name, None, (Page(raster),))
+
+    def lightness(self, long_side: int) -> Floats:
+        luma = self._planes()[0]  # of RGB, green stands in
+        while (
+            max(luma.shape) >= 2 * long_side and min(luma.shape) > 1
+        ):  # halving is far quicker than the rest
+            luma = cv2.resize(luma, None, None, 0.5, 0.5, cv2.INTER_AREA)
+        scale = min(1, long_side / max(self.form.width, self.form.height))
+        size = max(1, round(self.form.width * scale)), max(1, round(self.form.height * scale))
+        small = turned(cv2.resize(luma, size, interpolation=cv2.INTER_AREA), self.form.orientation)
+        return _lightnesses(self.form.layout).take(small, mode="clip")
+
+    def painted(self, paint: Painter, target: Layout) -> Encodable:
+        layout, orientation, planes = self.form.layout, self.form.orientation, self._planes()
+        dtype = np.promote_types(layout.dtype, target.dtype)
+        rgb = layout.to_rgb(planes, dtype, goes_back=layout.subsampling == target.subsampling)
+        upright, rows = turned(rgb, orientation), strip_rows(self.form.width)
+        strips = [
+            paint(np.ascontiguousarray(upright[top : top + rows]), top)
+            for top in range(0, len(upright), rows)
+        ]
+        stored = turned(np.concatenate(strips), _TURNED_BACK.get(orientation, orientation))
+        result = target.from_rgb(np.ascontiguousarray(stored))
+        if layout.family == "yuv" and not layout.full_range and layout.luma_range == target.luma_range:
+            # RGB has no room for what tapes and cameras keep above white and below black.
+            beyond = np.nonzero(cv2.inRange(planes[0], *layout.luma_range) == 0)
+            luma = planes[0][beyond].astype(np.int32)
+            moved = result[0][beyond] + luma - luma.clip(*layout.luma_range)
+            result[0][beyond] = moved.clip(0, 2**target.bits - 1)
+        if target.alpha:
+            result.append(target.alpha_from(planes[3], layout))
+        return Encodable(result, self.time, self.duration)
+
+    def _planes(self) -> list[Array]:
+        return planes_of(self.decoded, self.form.layout.dtype)
+
+
+def planes_of(frame: av.VideoFrame, dtype: np.dtype[Any]) -> list[Array]:
+    """Views of the frame's own memory."""
+    return [
+        np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+        for plane in frame.planes
+    ]
+
+
+@cache
+def _lightnesses(layout: Layout) -> Floats:
+    greys = np.interp(np.arange(2**layout.bits), layout.luma_range, (0, 1))
+    return SRGB.rgb_to_lab(greys[:, None])[:, 0].copy()
+
+
+@cache
+def _profile(primaries: int) -> bytes:
+    """BT.709 and the near-identical primaries of standard definition are taken for sRGB, as players do."""
+    if primaries == 9:  # ITU-R BT.2020
+        return matrix_profile((0.3127, 0.3290), (0.708, 0.292, 0.170, 0.797, 0.131, 0.046), 2.2)
+    return built_in("p3") if primaries in (11, 12) else b""

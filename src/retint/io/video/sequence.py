@@ -1,0 +1,85 @@
+"""Numbered picture files as a film."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from retint.core.arrays import Floats
+from retint.core.cache import digest
+from retint.core.errors import FileError
+from retint.core.stopping import check_stop
+from retint.io.finding import file_state
+from retint.io.picture import Picture
+
+_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class StillFrame:
+    opened: Picture
+
+    def picture(self) -> Picture:
+        return self.opened
+
+    def lightness(self, long_side: int) -> Floats:
+        return self.opened.preview(long_side).lab[..., 0].copy()
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """A Film."""
+
+    paths: tuple[Path, ...]
+
+    @property
+    def length(self) -> int:
+        return len(self.paths)
+
+    @property
+    def first_gap(self) -> Path | None:
+        """The first frame after which the numbers jump."""
+        numbered = ((int(re.findall(r"\d+", path.stem)[-1]), path) for path in self.paths)
+        return next((path for (number, path), (after, _) in pairwise(numbered) if after != number + 1), None)
+
+    @cached_property
+    def state(self) -> str:
+        """Changes when any frame does."""
+        return digest(*map(file_state, self.paths))
+
+    @cached_property
+    def first(self) -> Picture:
+        return Picture.open(self.paths[0])
+
+    def frames(self, start: int) -> Iterator[StillFrame]:
+        return map(self._frame, self.paths[start:])
+
+    def samples(self, count: int) -> Iterator[StillFrame]:
+        return map(self._frame, self.paths[:: -(-len(self.paths) // count)])
+
+    def _frame(self, path: Path) -> StillFrame:
+        check_stop()
+        picture, first = Picture.open(path), self.first
+        if len(picture.pages) > 1:
+            raise FileError(f"{path}: has several pages, so it is not a frame. Save each as a file.")
+        is_alike = (picture.width, picture.height) == (first.width, first.height) and all(
+            np.array_equal(getattr(picture.space, part), getattr(first.space, part))
+            for part in ("to_xyz", "curves")
+        )
+        if not is_alike:
+            raise FileError(f"{path}: differs from {first.name} in size or profile. Make all frames alike.")
+        return StillFrame(picture)
+
+
+def sequences_among(paths: Iterable[Path]) -> list[Sequence]:
+    """Files of one folder whose names differ only in their last number, in the order of that number."""
+    groups = defaultdict(list)
+    for path in paths:
+        if parts := _NUMBERED.fullmatch(path.stem):
+            groups[path.parent, parts[1], parts[3], path.suffix.lower()].append((int(parts[2]), path))
+    return [Sequence(tuple(path for _, path in sorted(group))) for group in groups.values() if len(group) > 1]

@@ -1,0 +1,169 @@
+"""Writing a video whole or not at all, going on from where an earlier run stopped."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import OutputContainer
+from av.filter import Graph
+
+from retint.core.cache import digest
+from retint.core.errors import FileError
+from retint.core.files import whole_file
+from retint.core.progress import notice
+from retint.core.stopping import check_stop
+from retint.io.video.encoding import Encoding
+from retint.io.video.form import BOTTOM_FIELD_FIRST, TOP_FIELD_FIRST, Form
+from retint.io.video.frames import Encodable, planes_of
+from retint.io.video.journal import Entry, journal_for
+from retint.io.video.kinds import CONTAINERS, JOB
+from retint.io.video.matroska import set_display_shape
+from retint.io.video.opening import opened
+from retint.io.video.tracks import Tracks
+
+
+def write_video(
+    path: Path,
+    encoding: Encoding,
+    render: Callable[[Sequence[int]], Generator[Encodable]],
+    *,
+    source: Path | None,
+    tags: Mapping[str, str],
+    strip: bool,
+    resume: bool,
+) -> int:
+    """Returns the number of frames. `source` has the other tracks, and `tags` hold the job's stamp.
+
+    `render` gets the times of the frames that an earlier run reached, and goes on with the last of them.
+    """
+    for caveat in encoding.caveats:
+        notice(f"{path}: {caveat}")
+    key = digest(tags[JOB], av.library_versions)
+    with ExitStack() as stack:
+        original = stack.enter_context(opened(source)) if source else None
+        partial = stack.enter_context(whole_file(path))
+        journal = stack.enter_context(journal_for(path, key, resume=resume))
+        output = _create(partial, CONTAINERS[path.suffix.lower()], encoding)
+        try:
+            encoder = _Encoder(output, encoding)
+            tracks = (
+                Tracks(source, original, output, encoder.stream, strip=strip) if source and original else None
+            )
+            output.metadata.update(tags)
+            output.start_encoding()
+            count = 0
+
+            def mux(entry: Entry) -> None:
+                nonlocal count
+                check_stop()
+                if tracks:
+                    tracks.write_until(entry.decoding_time * encoding.form.time_base)
+                output.mux(encoder.packet(entry))
+                count += 1
+
+            for entry in journal.replay():
+                mux(entry)
+            for entry in encoder.encode(stack.enter_context(closing(render(journal.times)))):
+                journal.add(entry)
+                mux(entry)
+            if tracks:
+                tracks.write_until(float("inf"))
+            output.close()
+        except av.FFmpegError as error:
+            if isinstance(error, OSError):
+                raise
+            raise FileError(
+                f"{path}: cannot be written ({error.strerror}). Try .mkv, or another --codec."
+            ) from error
+        finally:
+            with suppress(av.FFmpegError):
+                output.close()
+        _keep_pixel_aspect(partial, path, encoding.form)
+    return count
+
+
+def _keep_pixel_aspect(partial: Path, path: Path, form: Form) -> None:
+    if CONTAINERS[path.suffix.lower()] in ("matroska", "webm") and form.pixel_aspect not in (None, 1):
+        shape = Fraction(form.width, form.height) * (form.pixel_aspect or 1)
+        if not set_display_shape(partial, shape, form.height):
+            notice(f"{path}: players may miss its pixel aspect of {form.pixel_aspect}. A .mov states it.")
+
+
+def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:
+    options = {"avoid_negative_ts": "disabled"}  # or sound that starts early would move every frame
+    if container in ("mp4", "mov"):
+        options["movflags"] = "+faststart+use_metadata_tags+write_colr"
+        options["movie_timescale"] = str(encoding.form.time_base.denominator)  # for an exact start
+    return av.open(
+        str(path.absolute()), "w", container, container_options=options, metadata_errors="surrogateescape"
+    )
+
+
+class _Encoder:
+    def __init__(self, output: OutputContainer, encoding: Encoding) -> None:
+        self.stream = encoding.add_stream(output)
+        self._form, self._layout = encoding.form, encoding.layout
+        self._graph: Graph | None = None
+        self._durations: dict[int, int] = {}
+        self._last_decoded: int | None = None
+
+    def encode(self, frames: Iterator[Encodable]) -> Iterator[Entry]:
+        for frame in frames:
+            self._durations[frame.time] = frame.duration
+            yield from map(self._entry, self.stream.encode(self._tagged(frame)))
+        yield from map(self._entry, self.stream.encode(None))
+
+    def packet(self, entry: Entry) -> "av.Packet[Any]":
+        packet = av.Packet(entry.data)
+        packet.stream, packet.time_base = self.stream, self._form.time_base
+        packet.pts, packet.duration, packet.is_keyframe = entry.time, entry.duration, entry.is_key
+        # At a variable rate, a resumed encoder may count from before where the last one stopped.
+        earliest = entry.decoding_time if self._last_decoded is None else self._last_decoded + 1
+        packet.dts = self._last_decoded = max(entry.decoding_time, earliest)
+        return packet
+
+    def _entry(self, packet: "av.Packet[Any]") -> Entry:
+        time = packet.pts or 0
+        decoding_time = time if packet.dts is None else packet.dts
+        return Entry(time, decoding_time, self._durations.pop(time), packet.is_keyframe, bytes(packet))
+
+    def _tagged(self, encodable: Encodable) -> av.VideoFrame:
+        form, layout, context = self._form, self._layout, self.stream.codec_context
+        frame = av.VideoFrame(form.width, form.height, layout.name)
+        for plane, painted in zip(planes_of(frame, layout.dtype), encodable.planes, strict=True):
+            plane[:] = painted
+        frame.pts, frame.time_base = encodable.time, form.time_base
+        frame.colorspace, frame.color_range = context.colorspace, context.color_range
+        frame.color_primaries, frame.color_trc = context.color_primaries, context.color_trc
+        self._graph = self._graph or self._marking_graph()
+        self._graph.vpush(frame)
+        return self._graph.vpull()
+
+    def _marking_graph(self) -> Graph:
+        """Encoders read the field order and pixel aspect from each frame, where only filters can set them."""
+        form, context, graph = self._form, self.stream.codec_context, Graph()
+        fields = (
+            "tff"
+            if form.field_order in TOP_FIELD_FIRST
+            else "bff"
+            if form.field_order in BOTTOM_FIELD_FIRST
+            else "prog"
+        )
+        aspect = form.pixel_aspect or 0
+        graph.link_nodes(
+            graph.add(
+                "buffer",
+                video_size=f"{form.width}x{form.height}",
+                pix_fmt=self._layout.name,
+                time_base=str(form.time_base),
+                colorspace=str(context.colorspace),
+                range=str(context.color_range),
+            ),
+            graph.add("setfield", fields),
+            graph.add("setsar", sar=str(aspect), max="65535"),
+            graph.add("buffersink"),
+        ).configure()
+        return graph

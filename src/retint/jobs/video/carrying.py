@@ -1,0 +1,106 @@
+"""Carrying colour from key frames to the frames between them, along the motion."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retint.core.arrays import Floats
+from retint.core.threads import parallel_map
+from retint.vision.motion import find_motion, levelled, pulled, trust
+
+f32 = np.float32
+_MEMORY = 0.5
+"""The share of a key frame's colour that comes from the earlier ones, where the motion is sure."""
+_DRIFT = 0.5
+"""A change of levelled lightness since the key frame that halves the weight of its colour."""
+_LEAST_TRUST = 1e-4
+
+
+@dataclass(frozen=True)
+class _Step:
+    """Into a frame, from one of its neighbours."""
+
+    motion: Floats
+    trust: Floats
+
+
+@dataclass(frozen=True)
+class _Load:
+    """A key frame's colours as they lie in some frame."""
+
+    planes: Floats
+    """(h, w, 4): a*, b*, the trust left, and the key frame's levelled lightness."""
+
+    @classmethod
+    def of(cls, colors: Floats, level: Floats) -> "_Load":
+        return cls(np.dstack([colors, np.ones_like(level), level]))
+
+    def moved(self, step: _Step) -> "_Load":
+        planes = pulled(self.planes, step.motion, sharp=True)
+        planes[..., 2] = np.maximum(planes[..., 2].clip(0, 1) * step.trust, f32(_LEAST_TRUST))
+        return _Load(planes)
+
+    def weight(self, level: Floats) -> Floats:
+        """Motion slips a little in each step, which only the key frame's own lightness shows."""
+        drift = np.square((self.planes[..., 3] - level) * f32(1 / _DRIFT))
+        return np.asarray(self.planes[..., 2] / (1 + drift))
+
+    @property
+    def colors(self) -> Floats:
+        colors = np.empty((*self.planes.shape[:2], 2), f32)
+        cv2.mixChannels([self.planes], [colors], [0, 0, 1, 1])
+        return colors
+
+
+class Span:
+    """The frames since a key frame. All arrays are on one small grid; colours are (h, w, 2) a*b*."""
+
+    def __init__(self, lightness: Floats, colors: Floats) -> None:
+        self._lightnesses, self._levels = [lightness], [levelled(lightness)]
+        self._forwards = [_Load.of(colors, self._levels[0])]
+        self._steps_back: list[_Step] = []
+
+    def __len__(self) -> int:
+        """Not counting the key frame."""
+        return len(self._steps_back)
+
+    def add(self, lightness: Floats) -> None:
+        level, previous = levelled(lightness), self._levels[-1]
+        to_previous, from_previous = parallel_map(
+            lambda pair: find_motion(*pair), [(level, previous), (previous, level)]
+        )
+        step = _Step(to_previous, trust(level, previous, to_previous, from_previous))
+        self._forwards.append(self._forwards[-1].moved(step))
+        self._steps_back.append(_Step(from_previous, trust(previous, level, from_previous, to_previous)))
+        self._lightnesses.append(lightness)
+        self._levels.append(level)
+
+    @property
+    def reached(self) -> float:
+        """The share of the latest frame that the key frame's colour has reached."""
+        return float(self._forwards[-1].weight(self._levels[-1]).mean())
+
+    def steadied(self, colors: Floats) -> Floats:
+        """A fresh estimate for the latest frame, drawn towards what was carried there."""
+        carried = self._forwards[-1]
+        return _mixed(colors, carried.colors, carried.weight(self._levels[-1]) * f32(_MEMORY))
+
+    def colored(self, last: Floats | None) -> Iterator[tuple[Floats, Floats]]:
+        """The lightness and colours of each frame after the key frame. `last` makes the latest a key
+        frame too: each pixel then blends the two by their nearness and by how surely they were followed.
+        """
+        colors = [load.colors for load in self._forwards]
+        if last is not None:
+            colors[-1], backward = last, _Load.of(last, self._levels[-1])
+            for at in range(len(self) - 1, 0, -1):
+                backward, level = backward.moved(self._steps_back[at]), self._levels[at]
+                later = backward.weight(level) * f32(at)
+                earlier = self._forwards[at].weight(level) * f32(len(self) - at)
+                colors[at] = _mixed(colors[at], backward.colors, later / (earlier + later))
+        return zip(self._lightnesses[1:], colors[1:], strict=True)
+
+
+def _mixed(first: Floats, second: Floats, share: Floats) -> Floats:
+    return np.asarray(first + (second - first) * cv2.merge([share, share]))

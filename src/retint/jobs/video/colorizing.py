@@ -1,0 +1,127 @@
+"""Colorizing a film: which frames get the full model, and a painter for every frame."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from retint.colorization.chroma import Chroma, ChromaPainter
+from retint.colorization.monochrome import is_monochrome
+from retint.core.arrays import Floats, Pixels
+from retint.core.blas import serial_blas
+from retint.core.errors import FileError, SkippedError
+from retint.core.progress import notice
+from retint.io.picture import Picture, Repainting
+from retint.io.video.film import Film, Frame
+from retint.jobs.video.carrying import Span
+from retint.models.colorizing import Colorizing
+from retint.models.hints import Hints
+from retint.vision import cuts
+from retint.vision.filters import guided_coefficients, resize
+
+SIDE = 384
+"""The longer side of the grid on which colour is carried, at detail 1."""
+_SHORTEST_GAP, _LONGEST_GAP = 16, 32
+_LEAST_REACHED = 0.5
+_LONGEST_TAIL = 6
+"""A shot that ends this soon after a key frame gets no other."""
+_FRESH_START = 4 * _LONGEST_GAP
+"""Every so many frames, a key frame owes nothing to the past, so that a resumed job can start there."""
+_SAMPLES = 9
+
+
+def check_film(operation: Colorizing, film: Film[Frame]) -> None:
+    first = film.first
+    if first.path and operation.hints.fingerprint(first.path) != Hints.of(None, ()).fingerprint(first.path):
+        raise FileError(
+            f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to --like."
+        )
+    if not operation.recolor:
+        previews = [frame.picture().preview(SIDE).lab for frame in film.samples(_SAMPLES)]
+        with serial_blas():
+            grey = [is_monochrome(lab) for lab in previews if lab[..., 0].std() > 2]  # black says nothing
+        if grey and not any(grey):
+            raise SkippedError(
+                f"{first.name}: skipped, because it is in colour. --recolor colorizes it anew."
+            )
+
+
+def colorizing_plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
+    fresh = start - start % _FRESH_START
+    return islice(_plans(operation, film, fresh), start - fresh, None)
+
+
+def _plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
+    lead = min(start, cuts.REACH + 1)
+    small = ((frame, frame.lightness(SIDE * operation.detail)) for frame in film.frames(start - lead))
+    marked = islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None)
+    shot = None
+    for index, ((frame, lightness), is_cut) in enumerate(marked, start):
+        if shot is None or is_cut:
+            yield from shot.end() if shot else ()
+            shot = _Shot(operation, film.first)
+        yield from shot.add(index, frame, lightness)
+    yield from shot.end() if shot else ()
+
+
+class _Shot:
+    """Takes a shot's frames in order, and gives their plans as soon as the next key frame has come."""
+
+    _latest: tuple[Frame, Floats]
+
+    def __init__(self, operation: Colorizing, canvas: Picture) -> None:
+        self._operation, self._canvas = operation, canvas
+        self._span: Span | None = None
+        self._has_color = False
+
+    def add(self, index: int, frame: Frame, lightness: Floats) -> Iterator[Repainting]:
+        self._latest = frame, lightness
+        if self._span is not None:
+            self._span.add(lightness)
+            # Key frames fall on a fixed beat, and between its beats where much of the picture is new.
+            if index % _FRESH_START and (
+                len(self._span) < _SHORTEST_GAP
+                or 0 < -index % _LONGEST_GAP < _SHORTEST_GAP
+                or (index % _LONGEST_GAP and self._span.reached > _LEAST_REACHED)
+            ):
+                return
+        yield from self._key_frame(remembers=index % _FRESH_START > 0)
+
+    def end(self) -> Iterator[Repainting]:
+        assert self._span is not None
+        if len(self._span) > _LONGEST_TAIL:
+            return self._key_frame(remembers=True)
+        return self._finished(self._span.colored(None), has_color=self._has_color)
+
+    def _key_frame(self, *, remembers: bool) -> Iterator[Repainting]:
+        (frame, lightness), span, had_color = self._latest, self._span, self._has_color
+        try:
+            estimate = self._operation.draft(frame.picture()).estimate
+        except SkippedError:
+            notice(
+                f"{self._canvas.name}: parts that are in colour stay as they are. --recolor colorizes them."
+            )
+            colors, self._has_color = np.zeros((*lightness.shape, 2), np.float32), True
+        else:
+            lines = resize(estimate.chroma(None, self._operation.saturation).lines, estimate.lightness.shape)
+            colors, self._has_color = resize(Chroma(lines).at(estimate.lightness), lightness.shape), False
+        if span is not None and remembers and not had_color:
+            colors = span.steadied(colors)
+        self._span = Span(lightness, colors)
+        frames = iter([(lightness, colors)]) if span is None else span.colored(colors)
+        return self._finished(frames, has_color=had_color or self._has_color)
+
+    def _finished(self, frames: Iterator[tuple[Floats, Floats]], *, has_color: bool) -> Iterator[Repainting]:
+        canvas = self._canvas
+        for lightness, colors in frames:
+            if has_color:
+                yield Repainting(_unchanged)
+                continue
+            lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, 1e-3))
+            painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width)
+            yield Repainting(painter, estimated=self._operation.colorizer.method)
+
+
+def _unchanged(strip: Pixels, top: int) -> Pixels:
+    return np.ascontiguousarray(np.broadcast_to(strip, (*strip.shape[:2], 3)))

@@ -1,0 +1,45 @@
+"""Finding where one shot of a film ends and the next begins."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from statistics import median
+from typing import TypeVar
+
+from retint.core.arrays import Floats
+from retint.vision.filters import resize, scaled_shape
+from retint.vision.motion import find_motion, levelled, mismatch
+
+Item = TypeVar("Item")
+
+SIDE = 128
+REACH = 2
+"""A frame is judged against this many on either side."""
+_LEAST_CHANGE = 0.18
+_STANDS_OUT = 2.5
+
+
+def with_cuts(frames: Iterable[Item], lightness_of: Callable[[Item], Floats]) -> Iterator[tuple[Item, bool]]:
+    """Each frame, and whether it begins a shot. The first one does.
+
+    A cut is a change that no motion explains. Unlike fast action, it stands out from those around it.
+    """
+    waiting: deque[tuple[Item, float | None]] = deque()
+    earlier: deque[float | None] = deque(maxlen=REACH)
+
+    def judged() -> tuple[Item, bool]:
+        frame, change = waiting.popleft()
+        around = [each for each in (*earlier, *(later for _, later in waiting)) if each is not None]
+        earlier.append(change)
+        return frame, change is None or change > max(_LEAST_CHANGE, _STANDS_OUT * median(around or [0]))
+
+    previous = None
+    for frame in frames:
+        lightness = lightness_of(frame)
+        small = levelled(resize(lightness, scaled_shape(lightness.shape, SIDE)))
+        change = None if previous is None else mismatch(small, previous, find_motion(small, previous)).mean()
+        waiting.append((frame, change))
+        previous = small
+        if len(waiting) > REACH:
+            yield judged()
+    while waiting:
+        yield judged()
