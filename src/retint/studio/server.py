@@ -20,6 +20,8 @@ from retint.studio.desk import Desk
 from retint.studio.guard import Guard
 
 _HOST = "127.0.0.1"
+_PATIENCE_SECONDS = 30
+"""A paused download must not keep the studio from closing."""
 
 
 class Studio:
@@ -48,7 +50,13 @@ class Studio:
             self.url, self.launch_url = (f"http://{_HOST}:{port}/{key}/" for key in (guard.key, guard.ticket))
             server = uvicorn.Server(
                 uvicorn.Config(
-                    guard, http="h11", ws="none", lifespan="off", log_config=None, access_log=False
+                    guard,
+                    http="h11",
+                    ws="none",
+                    lifespan="off",
+                    log_config=None,
+                    access_log=False,
+                    timeout_graceful_shutdown=_PATIENCE_SECONDS,
                 )
             )
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

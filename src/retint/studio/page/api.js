@@ -5,7 +5,9 @@ const banner = document.getElementById("offline");
 
 async function request(method, path, body) {
   const isJson = body && !(body instanceof Blob);
-  const options = isJson ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } } : { body };
+  const options = isJson
+    ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } }
+    : { body };
   const response = await fetch(path, { method, ...options }).catch(() => null);
   // A file that cannot be read fails in the same way as a server that is gone.
   if (!response && body instanceof Blob && (await call("GET", "work"))) {
@@ -16,7 +18,10 @@ async function request(method, path, body) {
   if (response.ok) return response;
   if (response.headers.get("content-type") !== "application/json") throw new Error(await response.text());
   const answer = await response.json();
-  throw Object.assign(new Error(answer.error ?? "The studio did not understand that. Reload the page."), answer);
+  throw Object.assign(
+    new Error(answer.error ?? "The studio did not understand that. Reload the page."),
+    answer,
+  );
 }
 
 export const call = async (method, path, body) => (await request(method, path, body)).json();

@@ -31,7 +31,8 @@ export class Colorize extends PhotoFlow {
     const { ui, viewer } = this;
     this.hints = new Hints(ui, viewer, {
       onChange: () => this.update(),
-      suggest: ([across, down]) => call("POST", `colorize/suggestions?across=${across}&down=${down}`, this.inputs),
+      suggest: ([across, down]) =>
+        call("POST", `colorize/suggestions?across=${across}&down=${down}`, this.inputs),
     });
     ui.dropper.onclick = () => pickFrom(this.references.files, (color) => this.hints.choose(color));
     ui.showDoubt.onchange = () => (viewer.ui.overlay.hidden = !ui.showDoubt.checked);
@@ -64,10 +65,8 @@ export class Colorize extends PhotoFlow {
     showSlider(ui.saturation, this.settings.saturation);
     drawDoubt(viewer.ui.overlay, doubt);
     viewer.ui.overlay.hidden = !ui.showDoubt.checked;
-    ui.unsure.textContent =
-      unsure < 0.01
-        ? "The references cover this photo well."
-        : `${percent(unsure)} of it is a guess. Hints or more references help there.`;
+    const advice = unsure < 0.01 ? "" : " Hints or more references help there.";
+    ui.unsure.textContent = `It is unsure of ${advice ? percent(unsure) : "under 1%"} of this photo.${advice}`;
     ui.dropper.disabled = !this.references.current;
     this.hints.open(this.photo);
   }

@@ -19,6 +19,9 @@ function filled(node, attributes, children) {
 
 export const icon = (name) => svgElement("svg", {}, svgElement("use", { href: `icons.svg#${name}` }));
 
+export const fromTemplate = (id) =>
+  document.importNode(document.getElementById(id).content.firstElementChild, true);
+
 /** The elements below `root`, by their data-ref. */
 export const refs = (root) =>
   Object.fromEntries([...root.querySelectorAll("[data-ref]")].map((node) => [node.dataset.ref, node]));

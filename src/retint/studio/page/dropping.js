@@ -24,7 +24,7 @@ export function acceptDrops(node, take) {
 async function picturesIn(folder) {
   const reader = folder.createReader();
   const entries = [];
-  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
     entries.push(...batch);
   }
   const files = [];

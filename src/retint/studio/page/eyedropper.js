@@ -32,7 +32,9 @@ export async function pickFrom(references, onPick) {
     dialog.close();
     onPick(colorAt(viewer.ui.after, place));
   };
-  ui.strip.replaceChildren(...references.map((file) => element("button", { onclick: () => show(file) }, thumbnail(file))));
+  ui.strip.replaceChildren(
+    ...references.map((file) => element("button", { onclick: () => show(file) }, thumbnail(file))),
+  );
   await show(references.includes(shown) ? shown : references[0]);
   dialog.showModal();
 }
@@ -44,6 +46,7 @@ function colorAt(image, place) {
   const pen = new OffscreenCanvas(PATCH, PATCH).getContext("2d");
   pen.drawImage(image, -x, -y);
   const { data } = pen.getImageData(0, 0, PATCH, PATCH);
-  const mean = (channel) => data.filter((_, index) => index % 4 === channel).reduce((a, b) => a + b) / PATCH ** 2;
+  const mean = (channel) =>
+    data.filter((_, index) => index % 4 === channel).reduce((a, b) => a + b) / PATCH ** 2;
   return `#${[0, 1, 2].map((channel) => Math.round(mean(channel)).toString(16).padStart(2, "0")).join("")}`;
 }

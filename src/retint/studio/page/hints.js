@@ -69,7 +69,10 @@ export class Hints {
     this.viewer.reveal(point);
     if (starts) {
       this.#select(point);
-      this.#change([...all, { color: this.ui.color.value, size: this.ui.size.valueAsNumber, points: [point] }]);
+      this.#change([
+        ...all,
+        { color: this.ui.color.value, size: this.ui.size.valueAsNumber, points: [point] },
+      ]);
     } else if (this.#amending) {
       this.#change(all.with(-1, { ...all.at(-1), points: [...all.at(-1).points, point] }));
     }
@@ -103,7 +106,10 @@ export class Hints {
     const colors = place ? await this.suggest(place).catch(() => []) : [];
     if (place !== this.#spot) return;
     const swatch = (color) =>
-      colored(element("button", { "aria-label": `Use ${color}`, title: color, onclick: () => this.choose(color) }), color);
+      colored(
+        element("button", { "aria-label": `Use ${color}`, title: color, onclick: () => this.choose(color) }),
+        color,
+      );
     this.ui.suggestions.replaceChildren(...colors.map(swatch));
     this.ui.suggested.hidden = !colors.length;
   }
@@ -137,7 +143,8 @@ export class Hints {
   }
 
   #key(event) {
-    if (this.ui.tools.disabled || !this.ui.tools.checkVisibility() || document.querySelector("dialog[open]")) return;
+    if (this.ui.tools.disabled || !this.ui.tools.checkVisibility() || document.querySelector("dialog[open]"))
+      return;
     const key = event.key.toLowerCase();
     if (key === "escape") this.#select(null);
     if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;

@@ -15,7 +15,11 @@ const WORDS = {
     "Drop a photo here. Retint pairs sky with sky and grass with grass, and moves each to the colours of your reference.",
     "Choose photos",
   ],
-  noReference: ["Now add a reference", "Drop a photo here that has the colours you want.", "Choose a reference"],
+  noReference: [
+    "Now add a reference",
+    "Drop a photo here that has the colours you want.",
+    "Choose a reference",
+  ],
 };
 
 export class Match extends PhotoFlow {

@@ -3,7 +3,11 @@
 import { colored, element, percent } from "./dom.js";
 import { drawSpotlight } from "./overlays.js";
 
-const ROLES = { paired: "Paired", unpaired: "No partner, so given the overall look", person: "People, given the overall look" };
+const ROLES = {
+  paired: "Paired",
+  unpaired: "No partner, so given the overall look",
+  person: "People, given the overall look",
+};
 
 export function showObjects(ui, { facts, objects = [], labels, partnerLabels }, overlay, reference) {
   const partnerOverlay = element("canvas", { hidden: "" });

@@ -12,7 +12,13 @@ export function drawDoubt(canvas, grid) {
   Object.assign(pen, { strokeStyle: "#0008", lineWidth: 4 }).stroke();
   Object.assign(pen, { strokeStyle: "#fffd", lineWidth: 1.5 }).stroke();
   pen.globalCompositeOperation = "destination-in";
-  pen.drawImage(mask(grid, (doubt) => (doubt - 60) / 10), 0, 0, canvas.width, canvas.height);
+  pen.drawImage(
+    mask(grid, (doubt) => (doubt - 60) / 10),
+    0,
+    0,
+    canvas.width,
+    canvas.height,
+  );
 }
 
 /** Dim all but one object. */
@@ -23,7 +29,10 @@ export function drawSpotlight(canvas, grid, label) {
 
 function blank(canvas, { width, height }) {
   const scale = SIDE / Math.max(width, height);
-  return Object.assign(canvas, { width: Math.ceil(width * scale), height: Math.ceil(height * scale) }).getContext("2d");
+  return Object.assign(canvas, {
+    width: Math.ceil(width * scale),
+    height: Math.ceil(height * scale),
+  }).getContext("2d");
 }
 
 /** Black, with each cell as opaque (0 to 1) as `opacity` says for its value. */

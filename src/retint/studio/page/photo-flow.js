@@ -1,7 +1,7 @@
 // What Colorize and Match share: photos, references or a saved model, and a preview that follows the sliders.
 
 import { call, oneAtATime, picture } from "./api.js";
-import { refs } from "./dom.js";
+import { fromTemplate, refs } from "./dom.js";
 import { offerDownloads } from "./downloads.js";
 import { acceptDrops } from "./dropping.js";
 import { Slot } from "./slot.js";
@@ -18,7 +18,9 @@ export class PhotoFlow {
   #sharpVersion = null;
 
   constructor(root, name, words, { modelKind, singleReference }) {
+    refs(root).stage.append(fromTemplate("invitation"));
     const ui = refs(root);
+    ui.art.setAttribute("href", `icons.svg#${name}`);
     const state = (work[name] ??= { photos: {}, references: {}, model: {} });
     const slot = (role, options) =>
       new Slot(ui[role], state[role], { label: words[role], onChange: () => this.refresh(), ...options });
@@ -65,7 +67,9 @@ export class PhotoFlow {
       keepWork();
       this.refresh();
     };
-    this.stage.run(photo && this.#hasSource ? { inputs: this.inputs, file: photo, task: words.task, load, onSkip } : null);
+    this.stage.run(
+      photo && this.#hasSource ? { inputs: this.inputs, file: photo, task: words.task, load, onSkip } : null,
+    );
     if (!this.stage.ready) this.clearResult();
   }
 
@@ -128,7 +132,9 @@ export class PhotoFlow {
     if (!this.stage.ready) return;
     const inputs = JSON.stringify(this.inputs);
     const stillShown = () => this.stage.ready && inputs === JSON.stringify(this.inputs);
-    await task(stillShown).catch((error) => stillShown() && this.stage.messages.show("error", [error.message]));
+    await task(stillShown).catch(
+      (error) => stillShown() && this.stage.messages.show("error", [error.message]),
+    );
   }
 
   async #loadSample() {

@@ -13,7 +13,10 @@ const START = [
   "Get truer colours from your printer",
   "Print this chart, scan the print, and drop the scan here. Retint learns what your printer does to colours, and undoes it.",
 ];
-const LOADED = ["Your correction is loaded", "Add a photo under “Correct a photo”, and download the copy to print."];
+const LOADED = [
+  "Your correction is loaded",
+  "Add a photo under “Correct a photo”, and download the copy to print.",
+];
 
 export class Print {
   constructor(root) {
@@ -49,7 +52,12 @@ export class Print {
   refresh() {
     const { ui, inputs } = this;
     const loaded = Boolean(inputs.model);
-    const job = { inputs, file: this.scan.current, task: "Measuring the print", load: (answer) => this.#load(answer) };
+    const job = {
+      inputs,
+      file: this.scan.current,
+      task: "Measuring the print",
+      load: (answer) => this.#load(answer),
+    };
     this.stage.run(inputs.scan && !loaded ? job : null);
     ui.tools.disabled = !(loaded || this.stage.ready);
     [ui.title.textContent, ui.advice.textContent] = loaded ? LOADED : START;
@@ -69,7 +77,10 @@ export class Print {
       this.ui.before.textContent = facts.delta_e_before.toFixed(1);
       this.ui.expected.textContent = facts.delta_e_expected.toFixed(1);
       if (facts.delta_e_misfit > MOST_MISFIT) {
-        messages.add("notice", "This scan is uneven, so the correction is rough. Look for glare or creases, and scan again.");
+        messages.add(
+          "notice",
+          "This scan is uneven, so the correction is rough. Look for glare or creases, and scan again.",
+        );
       }
     };
   }

@@ -5,7 +5,11 @@ import { Messages, element, icon } from "./dom.js";
 import { acceptDrops } from "./dropping.js";
 import { keepWork, mostBytes, suffixes } from "./work.js";
 
-const ACCEPTED = { picture: suffixes.join(), colorizer: ".retint", map: ".retint,.cube,.png,.tif,.tiff,.icc,.icm" };
+const ACCEPTED = {
+  picture: suffixes.join(),
+  colorizer: ".retint",
+  map: ".retint,.cube,.png,.tif,.tiff,.icc,.icm",
+};
 
 export class Slot {
   #tiles = new Map();
@@ -25,7 +29,12 @@ export class Slot {
     const isPicture = kind === "picture";
     const attributes = { class: isPicture ? "drop" : "", onclick: () => this.choose() };
     this.button = element("button", attributes, icon(isPicture ? "add" : "model"), this.text);
-    section.append(this.list, this.button, this.input);
+    this.clear = element(
+      "button",
+      { class: "quiet clear", onclick: () => this.remove([...this.files]) },
+      "Remove all",
+    );
+    section.append(this.clear, this.list, this.button, this.input);
     this.messages = new Messages(section);
     acceptDrops(section, (files) => this.upload(files));
     this.#show();
@@ -46,16 +55,21 @@ export class Slot {
   async upload(files) {
     this.messages.clear();
     if (!files.length) return this.messages.add("error", "No pictures were found there.");
-    if (this.single && files.length > 1) return this.messages.add("error", "Only one file goes here. Choose one.");
+    if (this.single && files.length > 1)
+      return this.messages.add("error", "Only one file goes here. Choose one.");
     const added = [];
     this.button.ariaBusy = true;
     for (const [index, file] of files.entries()) {
       this.text.textContent = files.length > 1 ? `Reading ${index + 1} of ${files.length}` : "Reading";
       try {
         if (file.size > mostBytes) {
-          throw new Error(`${file.name}: over the studio's limit of ${mostBytes / 1e9} GB. Use the command line.`);
+          throw new Error(
+            `${file.name}: over the studio's limit of ${mostBytes / 1e9} GB. Use the command line.`,
+          );
         }
-        added.push(await call("POST", `uploads/${this.kind}?${new URLSearchParams({ name: file.name })}`, file));
+        added.push(
+          await call("POST", `uploads/${this.kind}?${new URLSearchParams({ name: file.name })}`, file),
+        );
       } catch (error) {
         this.messages.add("error", error.message);
       }
@@ -71,10 +85,11 @@ export class Slot {
     this.#select(uploads[0]);
   }
 
-  remove(file) {
-    if (file.strokes?.length && !confirm(`Remove ${file.name} and its hints?`)) return;
-    this.files.splice(this.files.indexOf(file), 1);
-    discard(file);
+  remove(files) {
+    const hinted = files.filter((file) => file.strokes?.length).map((file) => file.name);
+    if (hinted.length && !confirm(`The hints on ${hinted.join(", ")} will be lost. Remove anyway?`)) return;
+    this.state.files = this.files.filter((file) => !files.includes(file));
+    files.forEach(discard);
     this.messages.clear();
     this.#select(this.current);
     this.button.focus();
@@ -88,6 +103,7 @@ export class Slot {
   }
 
   #show() {
+    this.clear.hidden = this.files.length < 2;
     this.text.textContent = this.single && this.current ? "Choose another" : this.label;
     for (const [file, tile] of this.#tiles) {
       if (!this.files.includes(file) && this.#tiles.delete(file)) tile.remove();
@@ -100,9 +116,14 @@ export class Slot {
 
   #tile(file) {
     const name = element("span", { class: "name" }, file.name);
-    const removing = { class: "remove", "aria-label": `Remove ${file.name}`, onclick: () => this.remove(file) };
+    const removing = {
+      class: "remove",
+      "aria-label": `Remove ${file.name}`,
+      onclick: () => this.remove([file]),
+    };
     const remove = element("button", removing, icon("close"));
-    if (this.kind !== "picture") return element("li", { class: "file", title: file.name }, icon("model"), name, remove);
+    if (this.kind !== "picture")
+      return element("li", { class: "file", title: file.name }, icon("model"), name, remove);
     const image = thumbnail(file, this.single ? "preview" : "thumbnail");
     const face = this.selectable
       ? element("button", { class: "face", onclick: () => this.#select(file) }, image)

@@ -11,6 +11,7 @@ export class Stage {
   #job = null;
   #key;
   #blamed = null;
+  #focused = null;
 
   /** An error that names a file in one of the `slots` is also shown there. `tools` work only on a result. */
   constructor(node, flow, slots, tools) {
@@ -70,8 +71,11 @@ export class Stage {
   });
 
   #enter(state) {
+    if (this.tools.contains(document.activeElement)) this.#focused = document.activeElement;
     this.node.dataset.state = state;
     this.tools.disabled = state !== "ready";
+    // Disabling the tools takes the keyboard's place away, so it is given back.
+    if (this.ready && document.activeElement === document.body) this.#focused?.focus();
   }
 
   #showProgress({ task, done, total, unit }) {
@@ -87,11 +91,16 @@ export class Stage {
       this.#key = undefined;
       this.run(job);
     };
-    this.#blamed = error.skipped ? null : this.slots.find((slot) => slot.files.some(({ id }) => id === error.upload));
+    this.#blamed = error.skipped
+      ? null
+      : this.slots.find((slot) => slot.files.some(({ id }) => id === error.upload));
     this.#blamed?.messages.show("error", [error.message]);
     let [title, text, action, onclick] = ["That did not work", error.message, "Try again", retry];
     if (error.skipped) {
-      [title, text] = ["This photo is in colour already", "Retint can set its colours aside and choose new ones."];
+      [title, text] = [
+        "This photo is in colour already",
+        "Retint can set its colours aside and choose new ones.",
+      ];
       [action, onclick] = ["Colorize it anew", job.onSkip];
     } else if (this.#blamed) [action, onclick] = ["Choose another file", () => this.#blamed.choose()];
     const button = element("button", { class: "primary", onclick }, action);

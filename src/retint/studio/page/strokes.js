@@ -63,7 +63,8 @@ export class Strokes {
   shapes() {
     return this.all.flatMap((stroke) => {
       const points = [stroke.points[0], ...stroke.points].map((point) => this.#inPixels(point)).join(" ");
-      const line = (color, size) => svgElement("polyline", { points, stroke: color, "stroke-width": this.#width({ size }) });
+      const line = (color, size) =>
+        svgElement("polyline", { points, stroke: color, "stroke-width": this.#width({ size }) });
       return [line("#fff", stroke.size + 0.004), line(stroke.color, stroke.size)];
     });
   }

@@ -1,6 +1,6 @@
 // A picture to zoom, pan, compare with its original, and point at. Places are [across, down] in 0..1.
 
-import { clamp, percent, refs } from "./dom.js";
+import { clamp, fromTemplate, percent, refs } from "./dom.js";
 
 const MARGIN = 20;
 const ZOOM_STEP = 1.5;
@@ -24,8 +24,7 @@ export class Viewer {
   #box = { left: 0, top: 0, width: 0, height: 0 };
 
   constructor(parent) {
-    const node = document.getElementById("viewer").content.firstElementChild.cloneNode(true);
-    const ui = (this.ui = refs(parent.appendChild(node)));
+    const ui = (this.ui = refs(parent.appendChild(fromTemplate("viewer"))));
     new ResizeObserver(() => this.#layOut()).observe(ui.viewport);
     ui.zoomIn.onclick = () => this.#zoomBy(ZOOM_STEP);
     ui.zoomOut.onclick = () => this.#zoomBy(1 / ZOOM_STEP);
@@ -39,7 +38,9 @@ export class Viewer {
     };
     ui.divider.onpointerdown = (event) => follow(event, (moved) => this.#splitAt(moved.clientX));
     ui.divider.onkeydown = (event) => {
-      const step = { ArrowLeft: -0.05, ArrowDown: -0.05, ArrowRight: 0.05, ArrowUp: 0.05, Home: -1, End: 1 }[event.key];
+      const step = { ArrowLeft: -0.05, ArrowDown: -0.05, ArrowRight: 0.05, ArrowUp: 0.05, Home: -1, End: 1 }[
+        event.key
+      ];
       if (!step) return;
       event.preventDefault();
       this.split = this.#split + step;

@@ -1,0 +1,185 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from http.client import HTTPConnection
+from io import BytesIO
+from urllib.parse import urlsplit
+
+import httpx
+import numpy as np
+import pytest
+import tifffile
+from looks import photo, save
+from PIL import Image
+
+import retint
+from retint.cli.main import main
+
+
+def upload(client, path, name=None, kind="picture"):
+    return client.post(f"uploads/{kind}", params={"name": name or path.name}, content=path.read_bytes())
+
+
+def kept(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_a_photo_cannot_be_had_without_the_secret(client, studio, grey):
+    path = f"uploads/{upload(client, grey).json()['id']}/preview"
+    assert client.get(path).headers["content-type"] == "image/jpeg"
+    origin, key, _ = studio.url.rsplit("/", 2)
+    for start in ("", key[:-1] + "/", "é/", "/"):
+        for rest in (path, "work", ""):
+            refused = client.get(f"{origin}/{start}{rest}")
+            assert refused.status_code == 403
+            assert key not in refused.text + str(refused.headers)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"host": "photos.example"},
+        {"origin": "https://photos.example"},
+        {"origin": "null"},
+        {"origin": "http://127.0.0.1"},
+    ],
+)
+def test_foreign_hosts_and_origins_are_refused_even_with_the_secret(client, header):
+    assert client.get("work", headers=header).status_code == 403
+    assert client.put("work", json={"changed": 1}, headers=header).status_code == 403
+    assert client.get("work").json()["work"] == {}
+
+
+def test_a_launch_address_that_is_used_twice_lets_nobody_in(client, studio):
+    first = client.get(studio.launch_url, follow_redirects=True)
+    assert "Retint Studio" in first.text
+    assert client.get(studio.launch_url).status_code == 403
+    assert client.get(first.url).status_code == 403
+    assert client.get("").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "path", ["%2e%2e/app.py", "..%2fguard.py", "page/main.js", "docs", "downloads/%2e%2e"]
+)
+def test_only_its_own_files_are_served(client, path):
+    assert client.get(path).status_code in (400, 404)
+
+
+def test_answers_may_not_be_framed_embedded_or_cached(client):
+    headers = client.get("").headers
+    assert "frame-ancestors 'none'" in headers["content-security-policy"]
+    assert (headers["cross-origin-resource-policy"], headers["cache-control"]) == ("same-origin", "no-store")
+
+
+def test_an_upload_over_the_limit_is_refused_before_it_is_sent(client, studio, temporary):
+    address = urlsplit(studio.url)
+    connection = HTTPConnection(address.netloc, timeout=20)
+    connection.request(
+        "POST", f"{address.path}uploads/picture?name=a.tif", headers={"content-length": "2000000001"}
+    )
+    assert connection.getresponse().status == 413
+    connection.close()
+    assert (
+        client.post("uploads/picture?name=a.tif", content=iter([b"of no stated length"])).status_code == 411
+    )
+    assert kept(temporary) == []
+
+
+@pytest.mark.parametrize(
+    "name", ["../../up.jpg", "..", "C:\\a\\b.jpg", "._a\n.jpg", "é" * 300 + ".jpg", "a[1].jpg"]
+)
+def test_any_name_stays_in_the_private_folder_until_it_is_removed(client, temporary, references, name):
+    added = upload(client, references / "ridge.png", name).json()
+    assert added["name"] == name
+    [folder], [file] = temporary.iterdir(), kept(temporary)
+    assert file.parent.parent == folder
+    assert os.name != "posix" or folder.stat().st_mode & 0o077 == 0
+    client.delete(f"uploads/{added['id']}")
+    assert kept(temporary) == []
+
+
+def test_a_cut_file_is_refused_by_its_own_name_and_not_kept(client, temporary, grey):
+    grey.write_bytes(grey.read_bytes()[:20_000])
+    assert upload(client, grey).json()["error"].startswith("path.jpg: cut short")
+    assert kept(temporary) == []
+
+
+def test_a_model_of_the_other_kind_is_sent_to_its_tab(client, tmp_path):
+    retint.ColorMap.fit(photo(), like=photo()[..., ::-1]).save(look := tmp_path / "look.retint")
+    assert "Match" in upload(client, look, kind="colorizer").json()["error"]
+    assert upload(client, look, kind="map").status_code == 200
+
+
+def test_a_deep_transparent_tiff_is_previewed_and_comes_back_as_from_the_command_line(
+    client, references, tmp_path, no_weights
+):
+    lightness = photo(side=200)[..., 1].astype(np.uint16) * 257
+    alpha = np.full_like(lightness, 65535)
+    alpha[:20] = 0
+    scan = tmp_path / "Åsa #1.tif"
+    tifffile.imwrite(
+        scan, np.dstack([lightness, alpha]), photometric="minisblack", extrasamples=["unassalpha"]
+    )
+    save(references / "toned.png", np.dstack([photo("meadow", 160)[..., 1]] * 3))
+    recipe = {
+        "photo": upload(client, scan).json()["id"],
+        "references": [
+            upload(client, path).json()["id"] for path in sorted(references.iterdir(), reverse=True)
+        ],
+    }
+    for _ in range(2):  # the second time from memory
+        notices = client.post("colorize/prepare", json=recipe).json()["notices"]
+        assert any(notice.startswith("toned.png: left out") for notice in notices)
+    preview = np.asarray(Image.open(BytesIO(client.post("colorize/preview", json=recipe).content)))
+    assert np.array_equal(preview[..., 3], alpha >> 8)
+
+    offered = client.post("colorize/picture", json=recipe).json()
+    assert main(["colorize", str(scan), "--like", str(references), "-q"]) == 0
+    ours = tifffile.imread(BytesIO(client.get(f"downloads/{offered['id']}").content))
+    assert ours.dtype == np.uint16
+    assert np.array_equal(ours, tifffile.imread(tmp_path / offered["name"]))
+    assert np.abs(preview[20:].astype(int) - (ours[20:] >> 8)).mean() < 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_the_command_removes_its_files_however_it_is_ended(temporary, grey, ending):
+    # A test runner in the background passes these signals on as ignored.
+    code = """import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+from retint.cli.main import main
+sys.exit(main(["studio", "--no-browser", "--json"]))"""
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with subprocess.Popen(
+        [sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        try:
+            printed = b"".join(process.stdout.readline() for _ in range(3))
+            assert printed, process.stderr.read()
+            url = json.loads(printed)["url"]
+            assert url.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
+                upload(client, grey)
+            assert len(kept(temporary)) == 1
+            process.send_signal(getattr(signal, ending))
+            assert (process.wait(60), process.stderr.read()) == (0, b"")
+        finally:
+            process.kill()
+    assert list(temporary.iterdir()) == []
+
+
+def test_a_taken_port_gets_one_line(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["studio", "--no-browser", "--port", str(taken.getsockname()[1])]) == 2
+    assert "is taken" in capsys.readouterr().err
+
+
+def test_a_missing_extra_is_named(monkeypatch, capsys):
+    monkeypatch.delitem(sys.modules, "retint.studio.server")
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert main(["studio", "--no-browser"]) == 1
+    assert "pip install 'retint[studio]'" in capsys.readouterr().err
