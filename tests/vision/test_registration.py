@@ -40,6 +40,12 @@ def test_flow_follows_a_scene_that_is_not_flat():
     assert np.median(np.linalg.norm(found.places - places, axis=2)) < 0.5
 
 
+def test_a_picture_out_of_focus_registers():
+    blurred = cv2.GaussianBlur(photo(side=768), (0, 0), 3.5)
+    found = register(lightness(photo(side=768)), lightness(reframed(blurred, 8, 1, (800, 800))))
+    assert found.agreement.mean() > 0.5
+
+
 def test_different_pictures_do_not_register_even_with_the_same_caption():
     pictures = [cv2.resize(photo(name), (384, 256)) for name in ("peaks", "shore")]
     for each in pictures:

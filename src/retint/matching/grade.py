@@ -20,7 +20,6 @@ _HYPOTHESES = np.array([(1, 0), (2.5, 0), (6, 0), (1, 1), (2.5, 1), (1, 2.5), (2
 _IMPLAUSIBILITY = 1.2 * np.log2(_HYPOTHESES[:, 0]) + 5 * (_HYPOTHESES[:, 1] > 0)
 _OWN_LIGHTNESS, _OWN_CHROMA = 5, 10
 _OWN_REACH = np.array([40, 25, 25])
-_IGNORED = 1e6
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,8 @@ class _Evidence:
 
 def infer_grade(objects: list[SceneObject], ends: tuple[Floats, Floats] | None) -> LabMap:
     """`ends` are the (2, 3) darkest and lightest colours of the source and of the reference."""
-    evidence = [_of_object(each, each.partner) for each in objects if each.partner is not None]
+    exposure = _exposure(objects)
+    evidence = [_of_object(each, each.partner, exposure) for each in objects if each.partner is not None]
     evidence += _of_ends(*ends) if ends else []
     if not evidence:
         return lambda lab: lab
@@ -67,7 +67,16 @@ def infer_grade(objects: list[SceneObject], ends: tuple[Floats, Floats] | None) 
     return graded
 
 
-def _of_object(found: SceneObject, partner: Floats) -> _Evidence:
+def _exposure(objects: list[SceneObject]) -> float:
+    """By how much more light scales L* + 16, going by all that is not a person."""
+    sums = np.full(2, 1e-3)
+    for each in objects:
+        if each.role == "paired" and each.partner is not None:
+            sums += each.mass * (np.array([each.colors[:, 0].mean(), each.partner[:, 0].mean()]) + 16)
+    return float(sums[1] / sums[0])
+
+
+def _of_object(found: SceneObject, partner: Floats, exposure: float) -> _Evidence:
     before, after = (colors.reshape(_TONES, -1, 3).mean(1) for colors in (found.colors, partner))
     mixed = sum(colors[:, 1:].var(0).sum() for colors in (found.colors, partner))
     doubt = max(16 * min(found.mass, 3 * found.area), 1e-3) ** -0.85 * np.exp(6 * (0.7 - found.similarity))
@@ -80,7 +89,8 @@ def _of_object(found: SceneObject, partner: Floats) -> _Evidence:
     chroma_noise = (1 + 0.7 * np.eye(_TONES)) * np.outer(room, room)
     if found.role == "person":  # skin of every tone has much the same hue, so only its hue tells of the light
         after[:, 1:] *= (chroma / (np.hypot(after[:, 1], after[:, 2]) + 1e-6))[:, None]
-        return _Evidence(before, after, _IGNORED * np.eye(_TONES), 2 * chroma_noise)
+        after[:, 0] = (before[:, 0] + 16) * exposure - 16
+        return _Evidence(before, after, lightness_noise / 8, 8 * chroma_noise)
     return _Evidence(before, after, doubt * lightness_noise, doubt * chroma_noise)
 
 
@@ -97,7 +107,7 @@ def _of_ends(before: Floats, after: Floats) -> list[_Evidence]:
 
 
 def _tone_terms(lab: Floats) -> Floats:
-    """Exposure, mid-tones, contrast, black, white, and lightness by colour, each at its usual size."""
+    """Exposure, without and with a shoulder; mid-tones, contrast, black, white; lightness by colour."""
     t = (lab[:, 0] / 100).clip(0, 1)
     curves = (
         6 * t * (1 - t**6),
@@ -106,7 +116,7 @@ def _tone_terms(lab: Floats) -> Floats:
         3.4 * (1 - t) ** 3,
         2 * t**3,
     )
-    return np.column_stack([*curves, lab[:, 1:] / 30])
+    return np.column_stack([4 * t, *curves, lab[:, 1:] / 30])
 
 
 def _tint_terms(lab: Floats) -> Floats:

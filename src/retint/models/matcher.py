@@ -32,8 +32,8 @@ def check_method(method: str) -> str:
 class Matcher(Operation):
     """Fits each picture to the references on its own. For one look over a series, `fit` and apply that.
 
-    `mask` and `like_mask` choose the pixels to learn from, and `only` those to change. `like_mask` is one mask
-    or one for each reference. `paper` holds the options of `method="paper"`.
+    `mask` and `like_mask` choose the pixels to learn from, and `only` those to change. `like_mask` is one
+    mask, or one for each reference. `paper` holds the options of `method="paper"`.
     """
 
     word = "matched"

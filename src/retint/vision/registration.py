@@ -13,7 +13,8 @@ f32 = np.float32
 
 _FEATURE_SIDES = (480, 1600)
 """Features are sought on small copies first, and on large ones only if that fails."""
-_LEAST_INLIERS = 10
+_LEAST_INLIERS, _SURE_INLIERS = 10, 80
+_OUT_OF_FOCUS = 2.5
 _AGREES = 0.6
 _LEAST_SHARED = 0.08
 """Less shared detail than this is a logo or a caption on two different pictures."""
@@ -57,7 +58,14 @@ def register(fixed: Floats, moving: Floats) -> Registration | None:
     longest = max(*fixed.shape, *moving.shape)
     for side in _FEATURE_SIDES[: 1 + (longest > 1.2 * _FEATURE_SIDES[0])]:
         homography = _homography_of_features(fixed, moving, side)
-        if homography is not None and (found := _refined(detail, moving, homography)):
+        if homography is None:
+            continue
+        found = _refined(detail, moving, homography)
+        if not found or found.shared < 0.8:  # one of them may be out of focus
+            spread = _OUT_OF_FOCUS * max(_zoom(homography, fixed.shape), 0.1)
+            soft = _refined(_detail(blur(fixed, _OUT_OF_FOCUS)), blur(moving, min(spread, 30)), homography)
+            found = soft if soft and soft.shared > 0.85 else found
+        if found:
             return found
     return _refined(detail, moving, same_frame.homography) if same_frame else None
 
@@ -147,7 +155,9 @@ def _homography_of_features(fixed: Floats, moving: Floats, side: int) -> Floats 
     homography, inliers = cv2.findHomography(
         here[kept], there[best[kept]], cv2.USAC_MAGSAC, tolerance, maxIters=5000
     )
-    return homography if homography is not None and inliers.sum() >= _LEAST_INLIERS else None
+    # Two faces in one pose also have a few dozen features that fit, but as many that do not.
+    enough = max(_LEAST_INLIERS, min(0.7 * kept.sum(), _SURE_INLIERS))
+    return homography if homography is not None and inliers.sum() >= enough else None
 
 
 def _refined(detail: Floats, moving: Floats, homography: Floats) -> Registration | None:
@@ -188,7 +198,9 @@ def _refined(detail: Floats, moving: Floats, homography: Floats) -> Registration
     smaller_frame = min(detail.size, moving.size / zoom**2)
     if flat.shared < 0.2 or area < _LEAST_SHARED * smaller_frame * flat.shared / 2:
         return None
-    return replace(flat, agreement=flat.agreement * _support(detail, flat, moving.shape))
+    agreement = flat.agreement * _support(detail, flat, moving.shape)
+    is_sure = np.count_nonzero(agreement > _AGREES) > _LEAST_SHARED * smaller_frame / 2
+    return replace(flat, agreement=agreement) if is_sure else None
 
 
 def _inside(places: Floats, shape: tuple[int, ...]) -> Array:
