@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from retint.models.remembering import remember as remember
     from retint.reports.evaluation import evaluate as evaluate
     from retint.reports.inspection import inspect as inspect
+    from retint.reports.printing import print_report as print_report
     from retint.reports.segments import segment as segment
 
 # Imported on first use, so that `import retint` and `retint --help` start at once.
@@ -62,6 +63,7 @@ _HOMES = {
     "Preference": "models.preference",
     "prefer": "models.preference",
     "remember": "models.remembering",
+    "print_report": "reports.printing",
     "segment": "reports.segments",
     "evaluate": "reports.evaluation",
     "inspect": "reports.inspection",

@@ -81,7 +81,7 @@ class Estimate:
             places = self._in_box(dabs.places)
             shown = ((places >= 0) & (places <= 1)).all(1)
             if shown.any():
-                colors = self._spreader.hinted(Dabs(places[shown], dabs.colors[shown]), colors)[0]
+                colors = self._spreader.hinted(Dabs(places[shown], dabs.colors[shown]), colors)
         if self.belief is None:
             return Chroma(np.dstack([np.zeros_like(colors), colors]))
         lines = self._placed(self._lines(colors))
@@ -106,8 +106,10 @@ class Estimate:
         if self.belief and self.spread is not None:
             return Spreader(self.belief, self.colors, self.spread)
         grey = resize(stretched(self.lightness), self.colors.shape)
-        plain = Belief(grey, grey[..., None], grey, grey, grey)
-        return Spreader(plain, self.colors * 0, np.ones_like(grey))
+        blank = np.zeros((*grey.shape, 1), f32)
+        return Spreader(
+            Belief(grey, blank, grey, blank, np.zeros((1, 2), f32)), self.colors * 0, grey * 0 + _UNSURE
+        )
 
     def _in_box(self, places: Floats) -> Floats:
         rows, columns = bounds_of(self.inside)

@@ -1,8 +1,9 @@
-"""Spreading the user's dabs of colour: a Gaussian process on what the forest got wrong."""
+"""Spreading the user's dabs of colour over their objects, and over like ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from retint.colorization.field import Belief
@@ -10,31 +11,16 @@ from retint.core.arrays import Array, Floats
 from retint.vision.components import k_means, nearest, squared_distances
 
 f32 = np.float32
-_MOST_POINTS = 160
-P = dict(
-    w0=0.15,
-    w1=0.6,
-    w2=0.6,
-    w3=0.08,
-    t1=0.6,
-    g1=0.4,
-    c1=25,
-    p1=1.5,
-    t2=0.5,
-    g2=0.25,
-    c2=25,
-    p2=0.25,
-    p3=0.02,
-    g3=0.1,
-    reach=0.3,
-    power=1.0,
-    keep=0.3,
-)
+_MOST_POINTS = 48
+_CORRECTION = 32
+"""A dab about this far from the estimate, or further, means to repaint its object, not to adjust the light."""
+_ESTIMATE_WEIGHT = 1.2
+_SHADING_KEPT = f32(0.3)
 
 
 @dataclass(frozen=True)
 class Dabs:
-    """Hinted spots, in order of precedence: a later one replaces an earlier one in its place."""
+    """Hinted spots. A later one replaces an earlier one in its place."""
 
     places: Floats
     """(n, 2) down and across, as shares of the height and width."""
@@ -52,49 +38,70 @@ class Spreader:
     spread: Floats
     """(height, width) how far that may be off."""
 
-    @cached_property
-    def _kernels(self) -> list[tuple[float, Floats]]:
-        """Weights and features for like things anywhere, for the same object, and for the very spot."""
-        belief, places = self.belief, self.belief.places()
-        grey = belief.grey[..., None]
-        # Smoothed up to edges, positions draw together inside an object and stay apart across its outline.
-        joined = belief.smooth(np.dstack([places, grey]), P["reach"])
-        parts = [
-            (P["w1"], [belief.traits / P["t1"], grey / P["g1"], self.colors / P["c1"], places / P["p1"]]),
-            (
-                P["w2"],
-                [
-                    belief.traits / P["t2"],
-                    joined[..., 2] / P["g2"],
-                    self.colors / P["c2"],
-                    joined[..., :2] / P["p2"],
-                ],
-            ),
-            (P["w3"], [places / P["p3"], grey / P["g3"]]),
-        ]
-        return [(weight, np.dstack(planes).reshape(grey.size, -1)) for weight, planes in parts]
-
-    def hinted(self, dabs: Dabs, colors: Floats) -> tuple[Floats, Floats]:
-        """`colors` changed to meet the dabs, and for each pixel how far the dabs now decide it (0..1)."""
+    def hinted(self, dabs: Dabs, colors: Floats) -> Floats:
+        """`colors`, which are the estimate's at some saturation, changed to meet the dabs."""
         pixels, wanted = self._points(dabs)
         before = colors.reshape(-1, 2)
-        likeness = np.full((len(before), len(pixels)), P["w0"], f32)
-        for weight, features in self._kernels:
-            distances = np.sqrt(squared_distances(features, features[pixels]) + f32(0.01))
-            likeness += f32(weight) * np.exp(np.maximum(f32(0.1) - distances, -30))
-        likeness /= f32(P["w0"] + sum(weight for weight, _ in self._kernels))
-        among = likeness[pixels] + 1e-3 * np.eye(len(pixels))
-        decided = likeness.max(1, keepdims=True)
+        errors = wanted - before[pixels]
+        adjusting = 1 / (1 + (_row_sums(errors * errors) / _CORRECTION**2) ** 2)
+        changed = before + self._drift(pixels, errors * adjusting)
+        changed = self._filled(changed, pixels, wanted, 1 - adjusting.T)
+        at_spot = np.exp(np.maximum(squared_distances(self._spots, self._spots[pixels]) * f32(-0.5), -30))
+        changed += at_spot @ (wanted - changed[pixels]) / np.maximum(_row_sums(at_spot), 1)
+        return changed.reshape(colors.shape)
 
-        # Where a dab rules, the estimate's own blotches give way to the colour at the dab.
-        shares = likeness**8
-        calmer = before + P["keep"] * decided * (
-            shares @ before[pixels] / (shares.sum(1, keepdims=True) + 1e-20) - before
+    def _drift(self, pixels: Array, errors: Floats) -> Floats:
+        """Small errors are mostly the light's, and shared widely: a Gaussian process on them."""
+        likeness = _likeness(self._kinds, pixels) + f32(0.15)
+        room = (self.spread + 4) * (1 - np.abs(2 * self.belief.grey - 1) ** 3 / 2)
+        room = room.reshape(-1, 1)
+        weights = np.linalg.solve(likeness[pixels] + 0.08 * np.eye(len(pixels)), errors / room[pixels])
+        return np.asarray(room * (likeness @ weights.astype(f32)))
+
+    def _filled(self, colors: Floats, pixels: Array, wanted: Floats, repainting: Floats) -> Floats:
+        """Each pixel takes the weighted geometric median of its own colour and the dabs on its object."""
+        weights = _likeness(self._objects, pixels)
+        # A dab's colour does not run on to where the forest finds it less likely than at the dab.
+        kinship = np.exp(np.maximum(squared_distances(self.belief.palette, wanted) * f32(-0.5 / 12**2), -30))
+        likely = self.belief.probabilities.reshape(len(colors), -1) @ kinship + f32(0.02)
+        likely = np.minimum(likely / np.diag(likely[pixels]), 1)
+        weights *= likely * np.sqrt(likely)
+        on_surface = np.maximum(1 - squared_distances(self._surfaces, self._surfaces[pixels]) / 4, 0)
+        weights += repainting * repainting * on_surface * on_surface
+        weights /= np.sqrt(_row_sums(weights[pixels]).T)  # a stroke's many points do not outvote one dab
+        own_weight = f32(_ESTIMATE_WEIGHT) / np.minimum(self.spread.reshape(-1, 1) + 3, 30).clip(12)
+
+        shading = _SHADING_KEPT * colors
+        own, offers = colors - shading, wanted - shading[pixels]
+        pulls, own_pull = weights, own_weight
+        for step in range(3):
+            median = (own_pull * own + pulls @ offers) / (own_pull + _row_sums(pulls))
+            if step < 2:
+                pulls = weights / np.sqrt(squared_distances(median, offers) + f32(6))
+                own_pull = own_weight / np.sqrt(_row_sums(np.square(median - own)) + f32(6))
+        return np.asarray(median + shading)
+
+    @cached_property
+    def _kinds(self) -> Floats:
+        return _features(
+            self.belief.traits / 1.5, self.belief.grey, self.colors / 25, self.belief.places() / 3
         )
-        scale = (self.spread.reshape(-1, 1) + 4) ** P["power"]
-        weights = np.linalg.solve(among, (wanted - calmer[pixels]) / scale[pixels]).astype(f32)
-        after = calmer + scale * (likeness @ weights)
-        return after.reshape(colors.shape), decided.reshape(colors.shape[:2])
+
+    @cached_property
+    def _objects(self) -> Floats:
+        """Close for pixels of one object that are also lit alike."""
+        joined = _joined(self.belief) / np.array([0.35, 0.35, 0.06], f32)
+        return _features(self.belief.traits / 0.5, joined, self.colors / 50, self.belief.places())
+
+    @cached_property
+    def _surfaces(self) -> Floats:
+        """Close over a whole object, whatever its folds and texture."""
+        calm = replace(self.belief, grey=cv2.medianBlur(cv2.medianBlur(self.belief.grey, 5), 5))
+        return _features(calm.traits / 0.42, _joined(calm) / np.array([0.6, 0.6, 0.12], f32))
+
+    @cached_property
+    def _spots(self) -> Floats:
+        return _features(self.belief.places() / 0.015, self.belief.grey / 0.12)
 
     def _points(self, dabs: Dabs) -> tuple[Array, Floats]:
         """The field's pixels that stand for the dabs, and their colours."""
@@ -102,9 +109,31 @@ class Spreader:
         rows, columns = np.minimum(dabs.places * shape, np.array(shape) - 1).astype(int).T
         pixels, latest = np.unique((rows * shape[1] + columns)[::-1], return_index=True)
         colors = dabs.colors[::-1][latest].astype(f32)
-        features = np.hstack([self._kernels[1][1][pixels], self._kernels[2][1][pixels] / 20, colors / 5])
-        if len(pixels) > _MOST_POINTS:
-            centres = k_means(features[:: 1 + len(pixels) // 4000], _MOST_POINTS, np.random.default_rng(0))
-            chosen = np.unique(nearest(centres, features))
-            return pixels[chosen], colors[chosen]
-        return pixels, colors
+        if len(pixels) <= _MOST_POINTS:
+            return pixels, colors
+        features = np.hstack([self._objects[pixels], self._spots[pixels] / 8, colors / 3])
+        centres = k_means(features[:: 1 + len(pixels) // 4000], _MOST_POINTS, np.random.default_rng(0))
+        chosen = np.unique(nearest(centres, features))
+        return pixels[chosen], colors[chosen]
+
+
+def _joined(belief: Belief) -> Floats:
+    """Place and grey smoothed up to edges: they draw together inside an object, and stay apart across its outline."""
+    return belief.smooth(np.dstack([belief.places(), belief.grey]), 0.6)
+
+
+def _features(*planes: Floats) -> Floats:
+    stacked = np.dstack(planes)
+    return stacked.reshape(-1, stacked.shape[2])
+
+
+def _likeness(features: Floats, pixels: Array) -> Floats:
+    distances = np.sqrt(squared_distances(features, features[pixels]))
+    return np.asarray(
+        np.exp(np.negative(np.minimum(distances, 30, out=distances), out=distances), out=distances)
+    )
+
+
+def _row_sums(matrix: Floats) -> Floats:
+    """As a column. A product is several times quicker than NumPy's sum over short rows."""
+    return np.asarray(matrix @ np.ones((matrix.shape[1], 1), f32))

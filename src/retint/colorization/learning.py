@@ -20,7 +20,7 @@ from retint.forest.nodes import Test
 from retint.forest.stack import Stack
 from retint.vision.components import k_means, nearest, principal_axes
 from retint.vision.filters import resize
-from retint.vision.planes import LOCAL_PLANES
+from retint.vision.planes import LOCAL_PLANES, surface_planes
 
 f32 = np.float32
 REVISION = 2
@@ -29,7 +29,6 @@ REVISION = 2
 _LEARNING_FIELD, _PREDICTING_FIELD = 128, 192
 _PALETTE = 48
 _TRAITS = 15
-_TEXTURE_PLANES = slice(8, 26)
 _CAST_REMOVED = 0.7
 _MOST_CAST = 6
 _TESTS = (Test.READ,) * 30 + (Test.X, Test.Y, Test.CIRCLE)
@@ -94,9 +93,7 @@ class PlaneMethod:
         view = View.of(lightness, _PREDICTING_FIELD * detail, detail=detail, faded=faded)
         if self.memory is None:
             planes = _planes(view, None)[0]
-            traits = _traits(
-                planes[..., _TEXTURE_PLANES] / np.ptp(self.ranges, axis=0)[_TEXTURE_PLANES].clip(1e-6)
-            )
+            traits = surface_planes(view.grey, view.shape)
             strangeness = np.zeros(view.shape, f32)
         else:
             patches = _patches(view, view.tokens(detail))

@@ -6,7 +6,8 @@ from retint.core.arrays import Array, Floats
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import find_photograph
 
-_MOST_RESIDUAL = 6.0
+_MOST_RESIDUAL_WARM, _MOST_RESIDUAL_COLD = 7.0, 5.0
+"""Haze, snow and sea make real photos nearly all blue far more often than a cyanotype does."""
 _MOST_OFF_HUE = 9.0
 _MOST_TONE = 45.0
 
@@ -39,4 +40,5 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
     hue = colors.mean(0) / (np.linalg.norm(colors.mean(0)) + 1e-6)
     strength = (colors @ hue).clip(0, _MOST_TONE)
     off_hue = np.linalg.norm(colors - strength[:, None] * hue, axis=1)
-    return bool(np.percentile(residual, 99) < _MOST_RESIDUAL and np.percentile(off_hue, 95) < _MOST_OFF_HUE)
+    most_residual = _MOST_RESIDUAL_WARM if hue[1] > 0 else _MOST_RESIDUAL_COLD
+    return bool(np.percentile(residual, 99) < most_residual and np.percentile(off_hue, 95) < _MOST_OFF_HUE)
