@@ -32,7 +32,7 @@ def planes(lab):
 
 def portrait_masks(lab):
     """The sitters are centred, in white shirts on a plain light ground."""
-    light, a, b, y, x = planes(lab)
+    light, a, _, y, x = planes(lab)
     aside = abs(x - 0.5)
     cheeks = np.median(light[(abs(y - 0.55) < 0.03) & (aside < 0.1)])
     hair = (y < 0.25) | ((light < 0.4 * cheeks) & ((y < 0.35) | (aside > 0.17)))
@@ -90,7 +90,7 @@ for picture in open_pictures([EXAMPLES / "references", EXAMPLES / "peaks.jpg"]):
     )
     examples += examples_of(lab, masks, [(whole, 32), (whole, 14), (mirrored, 22), *((p, 18) for p in parts)])
     samples.append((picture.path.stem, lab, masks))
-np.save(PROBES, fit_probes(examples).astype(np.float16))
+np.save(PROBES, fit_probes(examples, ridge=0.001).astype(np.float16))
 
 for name in ("sky", "foliage"):
     for sample, lab, masks in samples:

@@ -134,7 +134,7 @@ def _tables(path: Path, text: str) -> dict[str, Any]:
         raise _bad(path, f"it is not TOML: {error}", way_out) from error
 
 
-def _value(path: Path, name: str, key: str, value: object) -> Any:
+def _value(path: Path, name: str, key: str, value: Any) -> Any:
     if key not in _LIMITS:
         keys = ", ".join(each.name for each in fields(PreferredColor))
         raise _bad(path, f"the table {name!r} has an unknown key {key!r}", f"The keys are {keys}.")
@@ -146,7 +146,7 @@ def _value(path: Path, name: str, key: str, value: object) -> Any:
         wanted = {"chroma": "a number, or [least, most],", "hues": "[first, last], each"}.get(key, "a number")
         wanted = f"the {count} numbers that 'retint remember' wrote, each" if key == "probe" else wanted
         shown = textwrap.shorten(repr(value), 40, placeholder="...")
-        raise _bad(path, f"{key} of {name!r} is {shown}", f"Make it {wanted} from {low} to {high}.")
+        raise _bad(path, f"{key} of {name!r} is {shown}", f"Make it {wanted} from {low} to {high}, unquoted.")
     return tuple(map(float, numbers)) if count > 1 else float(numbers[0])
 
 

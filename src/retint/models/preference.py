@@ -8,16 +8,15 @@ from typing import Any, overload
 import numpy as np
 
 from retint.color.baking import bake
-from retint.color.space import RgbSpace
-from retint.core.arrays import Array, Floats, Pixels
+from retint.colorization.monochrome import is_monochrome
+from retint.core.arrays import Array, Pixels
 from retint.core.cache import digest
-from retint.core.errors import FitError, MissingError
+from retint.core.errors import FileError, FitError, MissingError
 from retint.core.files import PathLike
 from retint.io.colors_file import read_colors
 from retint.io.picture import Picture, Repainting, Source
 from retint.matching.preferred.built_in import built_in_colors
 from retint.matching.preferred.finding import Found, find_objects
-from retint.matching.preferred.moves import Move
 from retint.models.operation import Operation
 from retint.models.painting import Layer, LayerPainter, check_strength
 from retint.models.views import view_of
@@ -44,26 +43,20 @@ class Preference(Operation):
         self.strength = check_strength(strength)
         built_in, own = built_in_colors(), {}
         if colors is not None:
-            own = read_colors(Path(colors), built_in)
+            if not (own := read_colors(Path(colors), built_in)):
+                raise FileError(f"{colors}: names no colours. Add a table such as [skin], or leave it out.")
             self.reads = (Path(colors).absolute(),)
         # The user's own objects come first, so that a remembered hedge is not also moved as foliage.
         self.colors = {name: color for name, color in own.items() if name not in built_in} | built_in | own
         require_weights("prefer")
 
     def plan(self, page: Picture) -> Repainting:
-        try:
-            view = view_of(page)
-        except FitError:  # nothing is visible
-            objects = []
-        else:
-            objects = find_objects(view.lab, view.weight, self.colors) if self.strength else []
-        if not objects:
+        if not (objects := self._find(page)):
             return Repainting(_unchanged, {"objects": [], "summary": "nothing to change"})
         layers = [
-            Layer(bake(partial(self._moved, each.move, page.space), page.space, 33), each.mask)
-            for each in objects
+            Layer(bake(partial(each.move.within, page.space), page.space, 33), each.mask) for each in objects
         ]
-        facts = [self._facts(each) for each in objects]
+        facts = [_facts(each) for each in objects]
         summary = ", ".join(f"{each['name']} moved by ΔE {each['shift']:.1f}" for each in facts)
         return Repainting(
             LayerPainter(layers, page.height, page.width), {"objects": facts, "summary": summary}
@@ -72,19 +65,26 @@ class Preference(Operation):
     def fingerprint(self, source: Path) -> str:
         return digest(self.strength, [(name, astuple(color)) for name, color in self.colors.items()])
 
-    def _moved(self, move: Move, space: RgbSpace, lab: Floats) -> Floats:
-        """At the gamut's edge chroma gives way: the table's own clipping would change L*."""
-        return space.rgb_to_lab(space.lab_to_rgb(lab + (move(lab) - lab) * self.strength))
+    def _find(self, page: Picture) -> list[Found]:
+        try:
+            view = view_of(page)
+        except FitError:  # nothing is visible
+            return []
+        # A sepia face is no fault. Toning varies mostly in b*, so stressing a* keeps a pale portrait apart.
+        if is_monochrome(view.lab * np.array([1, 1.5, 1], np.float32), view.weight):
+            return []
+        return find_objects(view.lab, view.weight, self.colors, self.strength)
 
-    def _facts(self, found: Found) -> dict[str, Any]:
-        before, shift = found.move.centre.astype(float), found.move.shift * self.strength
-        return {
-            "name": found.name,
-            "area": round(found.area, 4),
-            "before": before.round(1).tolist(),
-            "after": np.add(before, [0, shift.real, shift.imag]).round(1).tolist(),
-            "shift": round(abs(shift), 1),
-        }
+
+def _facts(found: Found) -> dict[str, Any]:
+    before, shift = found.move.centre.astype(float), found.move.shift
+    return {
+        "name": found.name,
+        "area": round(found.area, 4),
+        "before": before.round(1).tolist(),
+        "after": np.add(before, [0, shift.real, shift.imag]).round(1).tolist(),
+        "shift": round(abs(shift), 1),
+    }
 
 
 def _unchanged(strip: Pixels, top: int) -> Pixels:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retint.core.errors import FitError, UsageError
+from retint.core.errors import FileError, FitError, UsageError
 from retint.core.files import PathLike
 from retint.core.threads import parallel_map
 from retint.io.colors_file import MAX_NAME, PreferredColor, plain_name, read_colors, write_color
@@ -44,7 +44,7 @@ def remember(
     reads = [path for picture in (*pictures, *masks) for path in picture.reads]
     target = guard_output(output, reads=reads, overwrite=True)  # its other entries are kept
     if target.exists() and name in read_colors(target, built_in_colors()) and not overwrite:
-        raise UsageError(
+        raise FileError(
             f"{output}: already has {name!r}. Choose another name, or replace it with --overwrite."
         )
     base = built_in_colors().get(name)

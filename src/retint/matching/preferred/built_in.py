@@ -1,4 +1,4 @@
-"""Skin, sky and foliage. scripts/fit_probes.py makes their probes, and measures the colours of the last two."""
+"""Skin, sky and foliage. scripts/fit_probes.py makes their probes, and measures the last two."""
 
 from functools import cache
 from pathlib import Path
@@ -8,16 +8,18 @@ import numpy as np
 from retint.io.colors_file import PreferredColor
 
 PROBES = Path(__file__).with_suffix(".npy")
-"""Fitted on the Face Research Lab London Set (DeBruine and Jones, CC BY 4.0) and on the sample photographs."""
+"""Fitted on the Face Research Lab London Set (DeBruine and Jones, CC BY 4.0) and on examples/."""
 
 
 @cache
 def built_in_colors() -> dict[str, PreferredColor]:
     skin, sky, foliage = map(tuple, np.load(PROBES).tolist())
     return {
-        # Chen, Chen, Ohta and Luo (2013) found C* 25.4 at 50.5°; the literature spans about 46° to 50°.
-        "skin": PreferredColor(49, (25, 25), skin, reach=45, dark=27, threshold=0.6),
-        "sky": PreferredColor(272, (30, 70), sky, leeway=7, strength=0.5, reach=70, dark=50, hues=(205, 305)),
+        # Chen, Chen, Ohta and Luo (2013) found C* 25.4 at 50.5° to be preferred.
+        "skin": PreferredColor(49, (25, 25), skin, reach=50, dark=30, threshold=0.6),
+        "sky": PreferredColor(
+            272, (30, 70), sky, leeway=10, strength=0.5, reach=70, dark=50, hues=(205, 305)
+        ),
         "foliage": PreferredColor(
             125, (30, 70), foliage, leeway=3, strength=0.5, reach=70, dark=40, hues=(100, 185)
         ),

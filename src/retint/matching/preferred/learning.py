@@ -11,7 +11,7 @@ from retint.matching.pairs import View
 from retint.matching.preferred.moves import tints, typical
 from retint.matching.preferred.probes import fit_probes, patch_shares
 
-_SHARE_OF_OWN_SCORE = 0.55
+_SHARE_OF_OWN_SCORE = 0.68
 """An object scores less in a new photograph than in those that it was learnt from."""
 
 
@@ -29,17 +29,26 @@ def learn_color(views: list[View], base: PreferredColor | None) -> PreferredColo
 
     per_view = parallel_map(lambda n: _examples(views[n].lab, chosen[n]), range(len(views)), "Learning")
     examples = [example for some in per_view for example in some]
-    probe = fit_probes(examples)[0].astype(float).round(3)
+    probe = fit_probes(examples, ridge=0.01)[0].astype(float).round(3)
     patches, shares = (np.concatenate(parts) for parts in zip(*examples, strict=True))
     own_score = float(np.median(patches[shares[:, 0] >= 0.8 * shares[:, 0].max()] @ probe))
     return PreferredColor(
         hue,
         (chroma, chroma),
         tuple(probe.tolist()),
-        reach=round(max(30, 0.8 * chroma)),
+        reach=round(max(25, 0.6 * chroma)),
+        hues=_hues_around(hue, chroma),
         dark=dark,
-        threshold=round(max(_SHARE_OF_OWN_SCORE * own_score, 0.3), 2),
+        threshold=round(max(_SHARE_OF_OWN_SCORE * own_score, 0.25), 2),
     )
+
+
+def _hues_around(hue: float, chroma: float) -> tuple[float, float] | None:
+    """A cast turns a weak colour further than a strong one, and can give a near-grey any hue."""
+    if chroma < 20:
+        return None
+    half = 25 + 500 / chroma
+    return round(hue - half) % 360, round(hue + half) % 360
 
 
 def _examples(lab: Floats, chosen: Floats) -> list[tuple[Floats, Floats]]:

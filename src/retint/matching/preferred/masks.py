@@ -30,20 +30,24 @@ class Masker:
         self._lab = lab
 
     def mask(self, scores: Floats, eligible: Floats) -> Floats:
-        """(h, w) in 0..1, from the (rows, columns) `support`, and whether each pixel's colour can be the object's.
+        """(h, w) in 0..1, from the patches' `support` and from how `eligible` each pixel's colour is.
 
         Pixels of other colours have no vote and follow their neighbours. The map leaves them alone anyway,
         and so the mask does not sag beside a branch or a roof, which would show as a halo.
         """
         shape = self._lab.shape
-        score = resize(scores, shape)
+        # Beside the object, colour has a say even where the patch is mostly something else, as at an ear.
+        fringe = 0.42 * ramp(cv2.dilate(scores, np.ones((3, 3))), 0.5, 1)
+        score = resize(np.maximum(scores, fringe), shape)
         nearby = resize(blur(cv2.dilate(ramp(scores, 0.8, 1.1), np.ones((5, 5))), 1.5), shape)
-        inside = self._density(ramp(score, 0.8, 1.2) * eligible)
-        outside = self._density(ramp(score, 0.5, 0.25) * (nearby + f32(0.1)))
+        # A patch on the outline also shows the background, so it teaches less and is trusted less.
+        core = resize(ramp(cv2.erode(scores, np.ones((3, 3))), 0.6, 1), shape)
+        inside = self._density(ramp(score, 0.8, 1.2) * (core + f32(0.05)) * eligible)
+        outside = self._density(ramp(score, 0.45, 0.25) * (nearby + f32(0.1)))
         by_color = (
             np.log((inside + 3e-5) / (outside + 1e-4)).clip(-4, 2.5).astype(f32).reshape(-1)[self._bins]
         )
-        odds = np.minimum(9 * (score - f32(_DOUBTFUL)), 4.5) + by_color
+        odds = np.minimum(9 * (score - f32(_DOUBTFUL)), 2 + 2.5 * core) + by_color
         voice = eligible + f32(0.02)
         votes = smooth_within_edges(np.dstack([ramp(odds, -2.5, 2.5) * voice, voice]), *self._ties)
         return ramp(votes[..., 0] / votes[..., 1], 0.2, 0.7)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retint.color.space import SRGB
+from retint.color.space import SRGB, RgbSpace
 from retint.core.arrays import Array, Floats
 from retint.io.colors_file import PreferredColor
 
@@ -42,22 +42,27 @@ def eligible(lab: Floats, color: PreferredColor) -> Floats:
     """How far, from 0 to 1, each colour can be the object's at all."""
     tint = tints(lab)
     chroma = np.abs(tint)
-    nearest = chroma.clip(*color.chroma) * np.complex64(heading(color.hue))
-    near = ramp(np.abs(tint - nearest), color.reach, 0.75 * color.reach)
+    least = _least_chroma(lab[..., 0], color)
+    nearest = chroma.clip(least, color.chroma[1]) * np.complex64(heading(color.hue))
+    near = ramp(np.abs(tint - nearest), color.reach, 0.75 * color.reach) * ramp(lab[..., 0], 1, 9)
     if color.hues is None:
         return near
     first, last = color.hues
     half = (last - first) % 360 / 2 or 180
     off_middle = np.abs(np.angle(tint * np.complex64(heading(-first - half)), deg=True))
-    within: Floats = near * ramp(off_middle, half + 8, half - 8) * ramp(chroma, 3, 12)
+    colorful = ramp(chroma / max(color.chroma[0], 20), 0.1, 0.4)
+    within: Floats = near * ramp(off_middle, 1.25 * half, 0.75 * half) * colorful
     return within
+
+
+def _least_chroma(lightness: Floats, color: PreferredColor) -> Floats:
+    return np.asarray(color.chroma[0] * ((lightness + 1) / (color.dark + 1)).clip(0, 1))
 
 
 def goal(centre: Floats, color: PreferredColor) -> complex:
     """The preferred a*b* for an object of this typical colour: one that sRGB can show at its lightness."""
     lightness, chroma = float(centre[0]), float(np.abs(tints(centre)))
-    least, most = color.chroma
-    least *= min(1, lightness / color.dark) if color.dark else 1
+    least, most = float(_least_chroma(centre[0], color)), color.chroma[1]
     if color.hues:  # a hazy sky or a dull wood stays recognisably so
         least = min(least, _MOST_GAIN * chroma)
     off = float(np.angle(tints(centre) * heading(-color.hue), deg=True))
@@ -68,7 +73,7 @@ def goal(centre: Floats, color: PreferredColor) -> complex:
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """A function from (n, 3) L*a*b* colours to new ones. It fades out for colours that are not the object's."""
+    """From (n, 3) L*a*b* colours to new ones. It fades out for colours that are not the object's."""
 
     color: PreferredColor
     centre: Floats
@@ -79,6 +84,13 @@ class Move:
     def __call__(self, lab: Floats) -> Floats:
         shifts = self.shift * (self._turning(lab) if self.color.hues else self._sliding(lab))
         return np.asarray(lab + np.stack([np.zeros(shifts.shape), shifts.real, shifts.imag], -1), f32)
+
+    def within(self, space: RgbSpace, lab: Floats) -> Floats:
+        """Kept in a gamut. Chroma gives way, as clipping would change L*, but by no more than the move."""
+        moved = self(lab)
+        change = space.rgb_to_lab(space.lab_to_rgb(moved)) - lab
+        share = np.abs(tints(moved - lab)) / (np.abs(tints(change)) + f32(1e-6))
+        return np.asarray(lab + change * np.minimum(share, 1)[:, None])
 
     def _turning(self, lab: Floats) -> Array:
         """Turn and scale about grey, so that clouds and haze keep their place between white and blue."""
@@ -91,5 +103,5 @@ class Move:
         apart = tints(lab) - tints(self.centre) * np.minimum(shading, 1)
         size = max(1.0, self.color.chroma[0] / 25)
         paler = -(apart * heading(-self.color.hue)).real  # as teeth and the whites of eyes are, in any light
-        belongs = ramp(np.abs(apart), 40 * size, 16 * size) * (1 - 0.7 * ramp(paler, 4 * size, 18 * size))
+        belongs = ramp(np.abs(apart), 34 * size, 16 * size) * (1 - 0.7 * ramp(paler, 4 * size, 18 * size))
         return np.asarray(belongs * shading * ramp(lab[..., 0], 0, min(12, self.centre[0] + 1)))

@@ -9,8 +9,6 @@ from retint.core.blas import serial_blas
 from retint.vision.backbone import WIDTH, load_backbone
 from retint.vision.filters import resize
 
-_RIDGE = 1e-3
-
 
 def features(lab: Floats, long_side: int = 32) -> Floats:
     """(rows, columns, 384) unit vectors. They see only L*, so that a colour cast cannot hide an object."""
@@ -20,14 +18,14 @@ def features(lab: Floats, long_side: int = 32) -> Floats:
 
 
 def patch_shares(lab: Floats, masks: Floats, long_side: int) -> tuple[Floats, Floats]:
-    """A picture's (n, 384) features, and the (n, k) share that each of its (h, w, k) masks has of each patch."""
+    """A picture's (n, 384) features, and the (n, k) shares that its (h, w, k) masks have of the patches."""
     grid = features(np.ascontiguousarray(lab), long_side)
     shares = resize(np.ascontiguousarray(masks, np.float32), grid.shape)
     return grid.reshape(-1, WIDTH), shares.reshape(-1, masks.shape[2])
 
 
 @serial_blas()
-def fit_probes(examples: Iterable[tuple[Floats, Floats]]) -> Floats:
+def fit_probes(examples: Iterable[tuple[Floats, Floats]], *, ridge: float) -> Floats:
     """(k - 1, 384) by ridge regression, from `patch_shares` whose last mask marks everything else.
 
     Each mask weighs the same whatever its area, and the last one double. There is no intercept, so
@@ -38,5 +36,5 @@ def fit_probes(examples: Iterable[tuple[Floats, Floats]]) -> Floats:
     votes /= np.maximum(votes.sum(0), 1e-9)
     votes[:, -1] *= 2
     votes /= votes.sum()
-    normal = (patches.T * votes.sum(1)) @ patches + _RIDGE * np.eye(WIDTH)
+    normal = (patches.T * votes.sum(1)) @ patches + ridge * np.eye(WIDTH)
     return np.asarray(np.linalg.solve(normal, patches.T @ votes[:, :-1]).T, np.float32)
