@@ -93,7 +93,7 @@ def process(
         if sequence and place and to_file and is_video(place):
             frames = _one_sequence(found)
             filming = Filming(codec, frames, filming.rate if fps is None else frame_rate(fps))
-            found = [naming.Input(frames.paths[0], None)]
+            found = [each for each in found if each.path.absolute() == frames.paths[0]]
         elif fps is not None or (sequence and (codec or scheduler)):
             raise UsageError(
                 "--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO."
@@ -132,7 +132,7 @@ def _one_sequence(found: list[naming.Input]) -> Sequence:
         )
     if gap := longest.first_gap:
         notice(f"{gap}: the numbers jump after this frame. The video goes straight on with the next.")
-    return longest
+    return Sequence(tuple(path.absolute() for path in longest.paths))  # a cluster's worker may read them
 
 
 def _operation(model: Model | Callable[[], Model]) -> Operation:

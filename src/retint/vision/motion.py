@@ -27,7 +27,8 @@ def find_motion(frame: Floats, other: Floats) -> Floats:
     shape = max(frame.shape[0], _LEAST_SIDE), max(frame.shape[1], _LEAST_SIDE)
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     finder.setFinestScale(1)
-    finder.setVariationalRefinementIterations(2)
+    finder.setVariationalRefinementIterations(1)
+    finder.setGradientDescentIterations(8)
     steps = finder.calc(_bytes(frame, shape), _bytes(other, shape), None)  # type: ignore[call-overload]
     if shape == frame.shape:
         return np.asarray(steps)

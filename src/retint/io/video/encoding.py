@@ -20,6 +20,8 @@ _PACKED = {"gbrp": "bgr0", "gbrap": "bgra"}
 
 def natural_codec(form: Form) -> Codec:
     """The input's own if Retint writes it, or else one that serves the same purpose."""
+    if form.lossless and form.layout.family == "gbr":
+        return CODECS["ffv1"]
     if form.codec in CODECS and form.layout.bits <= max(CODECS[form.codec].depths):
         return CODECS[form.codec]
     if form.codec in _EDITING_CODECS:

@@ -68,17 +68,22 @@ class VideoFrame:
         stored = turned(np.concatenate(strips), _TURNED_BACK.get(orientation, orientation))
         result = target.from_rgb(np.ascontiguousarray(stored))
         if layout.family == "yuv" and not layout.full_range and layout.luma_range == target.luma_range:
-            # RGB has no room for what tapes and cameras keep above white and below black.
-            beyond = np.nonzero(cv2.inRange(planes[0], *layout.luma_range) == 0)
-            luma = planes[0][beyond].astype(np.int32)
-            moved = result[0][beyond] + luma - luma.clip(*layout.luma_range)
-            result[0][beyond] = moved.clip(0, 2**target.bits - 1)
+            _restore_excess(planes[0], result[0], target)
         if target.alpha:
             result.append(target.alpha_from(planes[3], layout))
         return Encodable(result, self.time, self.duration)
 
     def _planes(self) -> list[Array]:
         return planes_of(self.decoded, self.form.layout.dtype)
+
+
+def _restore_excess(before: Array, after: Array, layout: Layout) -> None:
+    """RGB has no room for the luma that tapes and cameras keep above white and below black."""
+    black, white = layout.luma_range
+    if before.min() < black or before.max() > white:
+        beyond = np.flatnonzero((before < black) | (before > white))
+        luma = before.flat[beyond].astype(np.int32)
+        after.flat[beyond] = (after.flat[beyond] + luma - luma.clip(black, white)).clip(0, 2**layout.bits - 1)
 
 
 def planes_of(frame: av.VideoFrame, dtype: np.dtype[Any]) -> list[Array]:

@@ -76,7 +76,7 @@ def read_form(container: InputContainer) -> tuple[Form, av.VideoFrame]:
         width=frame.width,
         height=frame.height,
         layout=_layout(frame),
-        rate=_rate(stream),
+        rate=_rate(stream, frame),
         time_base=stream.time_base or Fraction(1, 90_000),
         codec=codec.canonical_name,
         lossless=(codec.lossless and (not codec.lossy or codec.intra_only))
@@ -109,10 +109,13 @@ def _field_order(frame: av.VideoFrame, stated: int) -> int:
     return stated if stated in orders else orders[0]
 
 
-def _rate(stream: VideoStream) -> Fraction:
-    """The nominal rate, unless the mean shows that to be only a guess."""
+def _rate(stream: VideoStream, frame: av.VideoFrame) -> Fraction:
+    """The nominal rate, unless the mean shows that to be only a guess. For DV, both are just its clock's."""
     nominal, mean = stream.guessed_rate, stream.average_rate
-    return nominal if nominal and (not mean or abs(nominal / mean - 1) < 0.01) else mean or Fraction(25)
+    rate = nominal if nominal and (not mean or abs(nominal / mean - 1) < 0.01) else mean
+    if rate and rate <= 1000:
+        return rate
+    return 1 / (frame.duration * stream.time_base) if frame.duration and stream.time_base else Fraction(25)
 
 
 def _check_colors(frame: av.VideoFrame, stream: VideoStream) -> None:

@@ -45,7 +45,7 @@ class Tracks:
             if timecode := self._tags(stream.metadata).get("timecode"):
                 output.metadata["timecode"] = timecode
             if stream.index != pictures.index:
-                self._add(stream, has_chapters=bool(source.chapters()))
+                self._add(source, stream)
         self._packets = self._read(source)
         self._next: av.Packet[Any] | None = None
 
@@ -57,11 +57,19 @@ class Tracks:
             self._output.mux(packet)
             self._next = None
 
-    def _add(self, stream: Stream, *, has_chapters: bool) -> None:
+    def _add(self, source: InputContainer, stream: Stream) -> None:
         container, codec = self._output.format.name, stream.codec_context.name if stream.codec_context else ""
-        if stream.type == "data" and ("timecode" in stream.metadata or has_chapters):
+        if stream.type == "data" and ("timecode" in stream.metadata or source.chapters()):
             return  # the muxer makes those tracks anew
-        if stream.type not in ("data", "unknown") and _fits(stream, container):
+        if (stream.type, container) == (
+            "video",
+            "matroska",
+        ):  # a cover, whose one packet comes before all others
+            name = stream.metadata.get("filename", f"cover.{codec.replace('mjpeg', 'jpg')}")
+            cover = next(source.demux(stream))
+            self._output.add_attachment(name, f"image/{codec.replace('mjpeg', 'jpeg')}", bytes(cover))
+            return
+        if stream.type in ("audio", "subtitle", "attachment") and _fits(stream, container):
             copy = self._output.add_stream_from_template(stream, opaque=True)
         elif isinstance(stream, AudioStream) and codec:
             copy = self._add_recoded(stream, _SOUND_CODECS[container])
@@ -72,7 +80,7 @@ class Tracks:
             notice(f"{self._name}: matroska cannot hold its mov_text subtitles, which become plain SubRip.")
         else:
             kind = " ".join(filter(None, (codec, _KINDS.get(stream.type, f"{stream.type} track"))))
-            way_out = "" if stream.type == "data" else " Write the input's kind of file to keep it."
+            way_out = "" if stream.type == "data" else " Try a .mkv."
             notice(f"{self._name}: track {stream.index} ({kind}) is left out.{way_out}")
             return
         self._describe(copy, stream)

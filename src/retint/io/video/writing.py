@@ -86,10 +86,10 @@ def write_video(
 
 
 def _keep_pixel_aspect(partial: Path, path: Path, form: Form) -> None:
-    if CONTAINERS[path.suffix.lower()] in ("matroska", "webm") and form.pixel_aspect not in (None, 1):
-        shape = Fraction(form.width, form.height) * (form.pixel_aspect or 1)
-        if not set_display_shape(partial, shape, form.height):
-            notice(f"{path}: players may miss its pixel aspect of {form.pixel_aspect}. A .mov states it.")
+    if CONTAINERS[path.suffix.lower()] in ("matroska", "webm") and (aspect := form.pixel_aspect):
+        shape = Fraction(form.width, form.height) * aspect
+        if not set_display_shape(partial, shape, form.height) and aspect != 1:
+            notice(f"{path}: cannot state its pixel aspect of {aspect}. Write a .mkv or a .mp4.")
 
 
 def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:

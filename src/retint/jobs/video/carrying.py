@@ -11,7 +11,7 @@ from retint.core.threads import parallel_map
 from retint.vision.motion import find_motion, levelled, pulled, trust
 
 f32 = np.float32
-_MEMORY = 0.5
+_MEMORY = 0.35
 """The share of a key frame's colour that comes from the earlier ones, where the motion is sure."""
 _DRIFT = 0.5
 """A change of levelled lightness since the key frame that halves the weight of its colour."""

@@ -20,15 +20,17 @@ from retint.models.hints import Hints
 from retint.vision import cuts
 from retint.vision.filters import guided_coefficients, resize
 
-SIDE = 384
-"""The longer side of the grid on which colour is carried, at detail 1."""
-_SHORTEST_GAP, _LONGEST_GAP = 16, 32
+SIDE, _DETAILED_SIDE = 384, 576
+"""The longer side of the grid on which colour is carried."""
+_SHORTEST_GAP, _LONGEST_GAP = 16, 48
 _LEAST_REACHED = 0.5
 _LONGEST_TAIL = 6
 """A shot that ends this soon after a key frame gets no other."""
-_FRESH_START = 4 * _LONGEST_GAP
+_FRESH_START = 3 * _LONGEST_GAP
 """Every so many frames, a key frame owes nothing to the past, so that a resumed job can start there."""
 _SAMPLES = 9
+_EDGE = 0.06
+"""Colour follows steps in L*/100 from about this size. Following smaller ones would colour the grain."""
 
 
 def check_film(operation: Colorizing, film: Film[Frame]) -> None:
@@ -37,14 +39,16 @@ def check_film(operation: Colorizing, film: Film[Frame]) -> None:
         raise FileError(
             f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to --like."
         )
-    if not operation.recolor:
-        previews = [frame.picture().preview(SIDE).lab for frame in film.samples(_SAMPLES)]
-        with serial_blas():
-            grey = [is_monochrome(lab) for lab in previews if lab[..., 0].std() > 2]  # black says nothing
-        if grey and not any(grey):
-            raise SkippedError(
-                f"{first.name}: skipped, because it is in colour. --recolor colorizes it anew."
-            )
+    if not operation.recolor and _is_in_color(film):
+        raise SkippedError(f"{first.name}: skipped, because it is in colour. --recolor colorizes it anew.")
+
+
+@serial_blas()
+def _is_in_color(film: Film[Frame]) -> bool:
+    """Whether some of the samples are, and none is grey. A black frame says nothing."""
+    previews = (frame.picture().preview(SIDE).lab for frame in film.samples(_SAMPLES))
+    verdicts = (not is_monochrome(lab) for lab in previews if lab[..., 0].std() > 2)
+    return next(verdicts, False) and all(verdicts)
 
 
 def colorizing_plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
@@ -54,7 +58,8 @@ def colorizing_plans(operation: Colorizing, film: Film[Frame], start: int) -> It
 
 def _plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
     lead = min(start, cuts.REACH + 1)
-    small = ((frame, frame.lightness(SIDE * operation.detail)) for frame in film.frames(start - lead))
+    side = SIDE if operation.detail == 1 else _DETAILED_SIDE
+    small = ((frame, frame.lightness(side)) for frame in film.frames(start - lead))
     marked = islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None)
     shot = None
     for index, ((frame, lightness), is_cut) in enumerate(marked, start):
@@ -118,7 +123,7 @@ class _Shot:
             if has_color:
                 yield Repainting(_unchanged)
                 continue
-            lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, 1e-3))
+            lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, _EDGE**2))
             painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width)
             yield Repainting(painter, estimated=self._operation.colorizer.method)
 

@@ -25,7 +25,8 @@ from retint.models.operation import Operation
 Kind = TypeVar("Kind", bound=Frame)
 Result = TypeVar("Result")
 
-_AHEAD = 40
+_AHEAD = 56
+"""More than lie between two key frames, whose plans all come at once."""
 
 Planner: TypeAlias = Callable[[int], Iterator[Repainting]]
 """Gives the plans from the frame with this index on. They are the same wherever it starts."""
