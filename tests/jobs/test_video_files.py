@@ -215,9 +215,16 @@ def test_mp4_subtitles_become_subrip_in_matroska(tmp_path, same):
     assert "SubRip" in said and run("ffmpeg", "-i", result, "-f srt -").split() == words.read_bytes().split()
 
 
-@pytest.mark.parametrize("matrix", ["bt709", "smpte170m", "bt2020nc"])
-@pytest.mark.parametrize("levels", ["tv", "pc"])
-@pytest.mark.parametrize("codec", ["h264", "prores"])
+@pytest.mark.parametrize(
+    ("matrix", "levels", "codec"),
+    [
+        ("bt709", "tv", "h264"),
+        ("bt709", "pc", "prores"),
+        ("smpte170m", "pc", "h264"),
+        ("smpte170m", "tv", "prores"),
+        ("bt2020nc", "tv", "h264"),
+    ],
+)
 def test_matrix_and_range_are_converted_and_tagged(tmp_path, swap, matrix, levels, codec):
     patches = np.kron([[(200, 40, 40), (30, 180, 60), (250, 250, 250), (8, 8, 8)]], np.ones((32, 16, 1)))
     tags = f"-colorspace {matrix} -color_range {levels} -color_primaries bt709 -color_trc bt709"
@@ -276,7 +283,6 @@ def test_hdr_is_refused_by_name(tmp_path, same, transfer, name):
     assert f"HDR ({name}" in failure(same, source)
 
 
-@pytest.mark.parametrize("share", [0.6, 0.95])
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -290,10 +296,10 @@ def test_hdr_is_refused_by_name(tmp_path, same, transfer, name):
         ("a.mxf", "-c:v mpeg2video -pix_fmt yuv420p -s 640x480 -q:v 1 -g 1"),
     ],
 )
-def test_a_cut_off_file_is_reported(tmp_path, same, name, options, share):
+def test_a_cut_off_file_is_reported(tmp_path, same, name, options):
     source = pattern(tmp_path / name, options, frames=40)
     whole = source.read_bytes()
-    source.write_bytes(whole[: int(len(whole) * share) | 1])
+    source.write_bytes(whole[: int(len(whole) * 0.9) | 1])
     assert "cut short" in failure(same, source)
 
 

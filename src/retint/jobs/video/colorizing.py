@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from math import sqrt
 
 import cv2
 import numpy as np
@@ -58,7 +59,7 @@ def colorizing_plans(operation: Colorizing, film: Film[Frame], start: int) -> It
 
 def _plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
     lead = min(start, cuts.REACH + 1)
-    side = SIDE if operation.detail == 1 else _DETAILED_SIDE
+    side = _grid_side(film.first, operation.detail)
     small = ((frame, frame.lightness(side)) for frame in film.frames(start - lead))
     marked = islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None)
     shot = None
@@ -68,6 +69,12 @@ def _plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Rep
             shot = _Shot(operation, film.first)
         yield from shot.add(index, frame, lightness)
     yield from shot.end() if shot else ()
+
+
+def _grid_side(canvas: Picture, detail: int) -> int:
+    """A squarer frame gets no more cells than a 16:9 one, so that it takes no more time or memory."""
+    aspect = max(canvas.width, canvas.height) / min(canvas.width, canvas.height)
+    return round((SIDE if detail == 1 else _DETAILED_SIDE) * min(1.0, sqrt(aspect * 9 / 16)))
 
 
 class _Shot:
