@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from retint.jobs.batch import Summary as Summary
     from retint.jobs.batch import process as process
     from retint.jobs.task import Outcome as Outcome
+    from retint.matching.paper import PaperOptions as PaperOptions
     from retint.models.chart import chart as chart
     from retint.models.color_map import ColorMap as ColorMap
     from retint.models.colorizer import Colorizer as Colorizer
@@ -64,6 +65,7 @@ _HOMES = {
     "prefer": "models.preference",
     "remember": "models.remembering",
     "print_report": "reports.printing",
+    "PaperOptions": "matching.paper",
     "segment": "reports.segments",
     "evaluate": "reports.evaluation",
     "inspect": "reports.inspection",

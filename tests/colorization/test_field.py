@@ -8,7 +8,9 @@ RED, GREEN, _ = PALETTE
 
 
 def test_of_two_rival_colours_the_stronger_wins_and_no_brown():
-    colors, spread = decide(np.array([[[0.6, 0.4, 0], [0, 0, 1]]], np.float32), PALETTE)
+    colors, spread = decide(
+        Belief(*[np.zeros((1, 2))] * 3, np.float32([[[0.6, 0.4, 0], [0, 0, 1]]]), PALETTE)
+    )
     assert np.linalg.norm(colors[0, 0] - RED) < 8
     assert colors[0, 1] == pytest.approx([0, 0], abs=0.1)
     assert spread[0, 0] > 5 * spread[0, 1]
@@ -19,6 +21,6 @@ def test_a_blotch_gives_way_to_its_surface_but_another_object_does_not():
     probabilities = np.tile(np.array([0.2, 0.7, 0.1], np.float32), (60, 80, 1))
     probabilities[10:15, 10:15] = probabilities[40:45, 60:65] = (0.6, 0.3, 0.1)
     traits[40:45, 60:65] = 0.6
-    colors, _ = decide(agree(Belief(grey, traits, grey * 0, probabilities, PALETTE)), PALETTE)
+    colors, _ = decide(agree(Belief(grey, traits, grey * 0, probabilities, PALETTE)))
     assert np.linalg.norm(colors[12, 12] - GREEN) < 10
     assert np.linalg.norm(colors[42, 62] - RED) < 10

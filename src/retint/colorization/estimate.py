@@ -47,15 +47,15 @@ class Estimate:
         inside = find_photograph(lightness)
         box = bounds_of(inside)
         toned = bool(np.abs(lab[box][::4, ::4, 1:]).mean() > 1)
-        return cls.from_belief(lightness, inside, method.predict(lightness[box], detail=detail, faded=toned))
+        return cls.from_belief(lightness, inside, method.predict(lightness[box], detail=detail, worn=toned))
 
     @classmethod
     def from_belief(cls, lightness: Floats, inside: Array, belief: Belief) -> Self:
-        colors, spread = decide(agree(belief), belief.palette)
-        familiar = familiarity(belief)
-        colors = belief.smooth(restrain(colors, familiar), 0.04)
+        agreed = agree(belief)
+        colors, spread = decide(agreed)
+        colors = belief.smooth(restrain(agreed, colors), 0.04)
         decided = np.clip((_UNSURE - spread) / (_UNSURE - _SURE), 0, 1)
-        return cls(lightness, inside, colors, familiar * decided, belief, spread)
+        return cls(lightness, inside, colors, familiarity(agreed) * decided, belief, spread)
 
     @property
     def confidence(self) -> Floats:

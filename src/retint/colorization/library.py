@@ -17,7 +17,7 @@ _BANDS = 3
 
 def describe(lightness: Floats, *, semantic: bool) -> Floats:
     """A vector that is close for pictures of like scenes."""
-    view = View.of(lightness, 48)
+    view = View.of(lightness, 48, worn=False)
     if not semantic:
         return resize(local_planes(view.grey, view.shape), (_BANDS, 1)).ravel()
     tokens = load_backbone().tokens(view.grey, long_side=max(shape_of_area(view.grey.shape, _TOKENS)))

@@ -28,6 +28,8 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
         return True
 
     tone, colors, x, y = small[shown, 0] / 50 - 1, small[shown, 1:], x[shown], y[shown]
+    # Toning and stains vary mostly in b*, and a pale portrait in a*. A dark picture has less of every colour.
+    stress = np.array([1.3, 0.9]) / np.clip(np.percentile(small[shown, 0], 99) / 75, 0.4, 1)
     terms = np.column_stack([tone**power for power in range(4)] + [np.abs(tone), x, y, x * y])
     weights = np.ones((len(terms), 1))
     for _ in range(4):  # robustly, or a small colourful subject would bend the fit towards itself
@@ -35,7 +37,7 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
         fitted = terms @ np.linalg.solve(
             weighed.T @ terms + 1e-3 * np.eye(terms.shape[1]), weighed.T @ colors
         )
-        residual = np.linalg.norm(colors - fitted, axis=1)
+        residual = np.linalg.norm((colors - fitted) * stress, axis=1)
         weights = 1 / (1 + residual[:, None] ** 2)
     hue = colors.mean(0) / (np.linalg.norm(colors.mean(0)) + 1e-6)
     strength = (colors @ hue).clip(0, _MOST_TONE)

@@ -71,7 +71,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "local": {
         "trees": 24,
-        "candidates": 20,
+        "candidates": 10,
         "min_samples": 20,
         "min_gain": 0,
         "max_depth": 32,

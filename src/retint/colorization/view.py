@@ -10,10 +10,10 @@ from retint.colorization.reference import SIDE
 from retint.core.arrays import Floats
 from retint.vision.backbone import load_backbone
 from retint.vision.filters import resize, scaled_shape
-from retint.vision.planes import local_planes, stretched, without_grain
+from retint.vision.planes import stretched, without_grain
 from retint.vision.tones import Tones
 
-BLOCKS = (6, 9, 11)
+BLOCKS = (6, 9, 10, 11, 12)
 _TOKENS = 700
 
 
@@ -25,12 +25,14 @@ class View:
     """L* on the field: the small grid on which the forest works."""
 
     @classmethod
-    def of(cls, lightness: Floats, field_side: int, *, detail: int = 1, faded: bool = False) -> Self:
-        """`faded` says that the picture's absolute tones are not to be trusted."""
+    def of(cls, lightness: Floats, field_side: int, *, detail: int = 1, worn: bool) -> Self:
+        """A `worn` picture is an old print, whose absolute tones are not to be trusted."""
         side = min(SIDE * detail, max(lightness.shape))
-        grey = without_grain(stretched(resize(lightness, scaled_shape(lightness.shape, side))))
+        grey = stretched(resize(lightness, scaled_shape(lightness.shape, side)))
+        if worn:
+            grey = without_grain(grey)
         return cls(
-            grey, resize(grey * 100 if faded else lightness, shape_of_area(grey.shape, field_side**2 * 0.7))
+            grey, resize(grey * 100 if worn else lightness, shape_of_area(grey.shape, field_side**2 * 0.7))
         )
 
     @property
@@ -44,9 +46,6 @@ class View:
     @cached_property
     def tones(self) -> Tones:
         return Tones(self.field_grey)
-
-    def planes(self) -> list[Floats]:
-        return [local_planes(self.grey, self.shape), self.lightness[..., None]]
 
     def tokens(self, detail: int = 1) -> Floats:
         """(rows, columns, features), of unit length."""

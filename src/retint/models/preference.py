@@ -70,8 +70,7 @@ class Preference(Operation):
             view = view_of(page)
         except FitError:  # nothing is visible
             return []
-        # A sepia face is no fault. Toning varies mostly in b*, so stressing a* keeps a pale portrait apart.
-        if is_monochrome(view.lab * np.array([1, 1.5, 1], np.float32), view.weight):
+        if is_monochrome(view.lab, view.weight):  # a sepia face is no fault
             return []
         return find_objects(view.lab, view.weight, self.colors, self.strength)
 

@@ -8,8 +8,8 @@ from retint.vision.filters import blur, guided_filter, resize, scaled_shape
 
 f32 = np.float32
 LOCAL_PLANES = 26
-_TEXTURE_SIDE = 256
-_SCALES = (1.5 / 384, 4 / 384, 10 / 384, 25 / 384)
+_TEXTURE_SIDE = 384
+_SCALES = (1.2 / 384, 3 / 384, 7 / 384, 16 / 384)
 
 
 def stretched(lightness: Floats) -> Floats:
@@ -37,8 +37,7 @@ def equalized(grey: Floats) -> Array:
 def local_planes(grey: Floats, shape: tuple[int, int]) -> Floats:
     """(*shape, 26) from 0..1: the grey, equalised too, and at four scales its mean, the rest, and its texture."""
     working = resize(grey, scaled_shape(grey.shape, _TEXTURE_SIDE))
-    soft = blur(working, 0.7)
-    slopes = cv2.Sobel(soft, -1, 1, 0), cv2.Sobel(soft, -1, 0, 1), cv2.Laplacian(soft, -1)
+    slopes = cv2.Sobel(working, -1, 1, 0), cv2.Sobel(working, -1, 0, 1), cv2.Laplacian(working, -1)
     measures = resize(np.dstack([working, *map(np.abs, slopes)]), shape)
     own = resize(grey, shape)
     planes = [own, resize(equalized(working), shape) / f32(255)]
