@@ -37,19 +37,26 @@ class LayerPainter:
 
     def __call__(self, strip: Pixels, top: int) -> Pixels:
         for layer in self.layers:
-            changed = layer.lut.apply(strip)
-            if layer.mask is not None:
-                shares = self._mask_rows(layer.mask, top, len(strip)).reshape(-1)
-                before = np.array(np.broadcast_to(strip, changed.shape), order="C").reshape(-1, 3)
-                _fade(before, shares, f32(0 if strip.dtype.kind == "f" else 0.5), changed.reshape(-1, 3))
-            strip = changed
-        return strip
+            if layer.mask is None:
+                strip = layer.lut.apply(strip)
+            elif (shares := self._mask_rows(layer.mask, top, len(strip))).any():
+                before, strip = _in_color(strip), layer.lut.apply(strip)
+                rounding = f32(0 if strip.dtype.kind == "f" else 0.5)
+                _fade(before.reshape(-1, 3), shares.reshape(-1), rounding, strip.reshape(-1, 3))
+        return _in_color(strip)
 
     def _mask_rows(self, mask: Floats, top: int, count: int) -> Floats:
         at = ((np.arange(top, top + count) + 0.5) * (len(mask) / self.height) - 0.5).clip(0, len(mask) - 1)
         above, below = mask[np.floor(at).astype(int)], mask[np.ceil(at).astype(int)]
         rows = (above + (below - above) * (at % 1).astype(f32)[:, None]).astype(f32, copy=False)
         return np.asarray(cv2.resize(rows, (self.width, count), interpolation=cv2.INTER_LINEAR))
+
+
+UNCHANGED = LayerPainter((), 0, 0)
+
+
+def _in_color(strip: Pixels) -> Pixels:
+    return strip if strip.shape[2] == 3 else np.repeat(strip, 3, axis=2)
 
 
 @kernel

@@ -1,13 +1,11 @@
 """retint match: give pictures the colours of a reference."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retint.cli.batch import add_batch_arguments, run_batch
+from retint.cli.batch import add_batch_arguments, only_input, run_batch
 from retint.cli.display import say
 from retint.cli.matching import add_applying_arguments, add_learning_arguments, paper_options
-from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
     from retint.models.color_map import ColorMap
@@ -32,7 +30,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.save is None:
         return run_batch(lambda: _matcher(arguments), arguments)
-    source = _check_saving(arguments)
+    from retint.models.color_map import check_map_suffix
+
+    check_map_suffix(arguments.save)
+    source = only_input(arguments, "--save", arguments.save)
     fitted: list[ColorMap] = []
 
     def make_operation() -> "Operation":
@@ -50,33 +51,6 @@ def run(arguments: Namespace) -> int:
         fitted[0].save(arguments.save, overwrite=arguments.overwrite)
         say(f"The map is in {arguments.save}.", arguments)
     return code
-
-
-def _check_saving(arguments: Namespace) -> Path:
-    """The one input whose map is to be saved."""
-    from retint.io.formats.catalog import writable_format
-    from retint.jobs import naming
-    from retint.models.color_map import check_map_suffix
-    from retint.models.matcher import Matcher
-
-    check_map_suffix(arguments.save)
-    inputs = naming.find_inputs(arguments.inputs)
-    if len(inputs) > 1:
-        raise UsageError(
-            f"--save needs one input, not {len(inputs)}: each gets its own map. "
-            "Save the map of one, and give it to the rest with 'retint apply'."
-        )
-    result = arguments.output and Path(arguments.output)
-    if not (result and naming.names_a_file(result)):
-        suffix = naming.result_suffix(
-            inputs[0].path, arguments.format and writable_format(arguments.format), "rgb"
-        )
-        [result] = naming.name_results(inputs, [suffix], result, Matcher.word)
-    if Path(arguments.save).resolve() == result.resolve():
-        raise UsageError(
-            f"{arguments.save}: it would be both the picture and the map. Give the map its own name."
-        )
-    return inputs[0].path
 
 
 def _matcher(arguments: Namespace) -> "Matcher":
