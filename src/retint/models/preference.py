@@ -9,7 +9,7 @@ import numpy as np
 
 from retint.color.baking import bake
 from retint.colorization.monochrome import is_monochrome
-from retint.core.arrays import Array, Pixels
+from retint.core.arrays import Array
 from retint.core.cache import digest
 from retint.core.errors import FileError, FitError, MissingError
 from retint.core.files import PathLike
@@ -18,7 +18,7 @@ from retint.io.picture import Picture, Repainting, Source
 from retint.matching.preferred.built_in import built_in_colors
 from retint.matching.preferred.finding import Found, find_objects
 from retint.models.operation import Operation
-from retint.models.painting import Layer, LayerPainter, check_strength
+from retint.models.painting import UNCHANGED, Layer, LayerPainter, check_strength
 from retint.models.views import view_of
 from retint.vision.weights import weights_path
 
@@ -52,7 +52,7 @@ class Preference(Operation):
 
     def plan(self, page: Picture) -> Repainting:
         if not (objects := self._find(page)):
-            return Repainting(_unchanged, {"objects": [], "summary": "nothing to change"})
+            return Repainting(UNCHANGED, {"objects": [], "summary": "nothing to change"})
         layers = [
             Layer(bake(partial(each.move.within, page.space), page.space, 33), each.mask) for each in objects
         ]
@@ -84,10 +84,6 @@ def _facts(found: Found) -> dict[str, Any]:
         "after": np.add(before, [0, shift.real, shift.imag]).round(1).tolist(),
         "shift": round(abs(shift), 1),
     }
-
-
-def _unchanged(strip: Pixels, top: int) -> Pixels:
-    return np.array(np.broadcast_to(strip, (*strip.shape[:2], 3)), order="C")
 
 
 @overload
