@@ -66,8 +66,14 @@ class ColorForest:
         variance. `weigh` turns the classes' frequencies into their weights.
         """
         chosen = settings.chosen()
-        limits = (chosen[name] for name in ("candidates", "max_depth", "min_samples", "min_gain"))
-        growth = Growth(tests, *limits, median=as_in_paper)  # type: ignore[call-arg, misc]
+        growth = Growth(
+            tests,
+            chosen["candidates"],
+            chosen["max_depth"],
+            chosen["min_samples"],
+            chosen["min_gain"],
+            as_in_paper,
+        )
         share = -(-min(chosen["trees"], 16) * chosen["samples"] // len(examples))
 
         def draw(number: int) -> tuple[Array, Array, Array]:

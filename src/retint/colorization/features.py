@@ -12,7 +12,6 @@ from retint.vision.planes import LOCAL_PLANES, local_planes, surface_planes
 
 f32 = np.float32
 _TRAITS = 15
-_ROUGH = 1.5
 GUESS = slice(-2, None)
 """Among semantic planes, the a*b* that the backbone alone suggests."""
 
@@ -60,5 +59,5 @@ def traits_and_strangeness(view: View, patches: Patches, memory: Memory) -> tupl
     traits = (rows @ axes).reshape(*patches.lightness.shape, -1)
     enlarged = view.tones.enlarge(np.dstack([traits, memory.strangeness(patches)]))
     # Rock against a sky of the same grey has an outline only in its roughness.
-    roughness = _ROUGH * surface_planes(view.grey, view.shape)[..., 1]
+    roughness = 1.5 * surface_planes(view.grey, view.shape)[..., 1]
     return np.dstack([enlarged[..., :-1], roughness]), enlarged[..., -1].copy()

@@ -10,8 +10,8 @@ from retint.vision.filters import smooth_within_edges
 
 f32 = np.float32
 _REGIONS = 32
-_BOLDNESS = 0.16
-_WELL_KNOWN, _KNOWN, _STRANGE = 0.38, 0.55, 0.7
+_BOLDNESS = 0.2
+_WELL_KNOWN, _KNOWN, _STRANGE = 0.42, 0.55, 0.7
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
@@ -102,7 +102,7 @@ def restrain(belief: Belief, colors: Floats) -> Floats:
     """Unfamiliar things keep a little of their warmth, and lose the colour that they borrowed from the scene."""
     # With very few references all is strange, and what is least so must still get its colour.
     allowance = max(0, float(np.percentile(belief.strangeness[::2, ::2], 30)) + 0.08 - _KNOWN)
-    lost = f32(0.85) * _ramp(belief.strangeness, _KNOWN + allowance, _STRANGE + allowance)
+    lost = f32(0.85) * _ramp(belief.strangeness, _KNOWN + allowance, _STRANGE + 3 * allowance)
     warmth = np.minimum((colors @ _EARTH).clip(0, 13), 40 * (1 - belief.grey))[..., None] * _EARTH
     return np.asarray(colors + lost[..., None] * (warmth - colors))
 

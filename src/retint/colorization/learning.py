@@ -24,13 +24,14 @@ from retint.vision.filters import resize
 from retint.vision.planes import surface_planes
 
 f32 = np.float32
-REVISION = 5
+REVISION = 6
 """Raised with any change to what is learnt: saved models and cached work of another revision are made again."""
 
 _LEARNING_FIELD, _PREDICTING_FIELD = 128, 160
 _PALETTE = 48
-_FILM_SHARE = 0.7
+_FILM_SHARE = 0.5
 _CAST_REMOVED, _MOST_CAST = 0.7, 6
+_USUAL_COLOR = (2, 8)
 _TESTS = (Test.READ,) * 30 + (Test.X, Test.Y, Test.CIRCLE)
 
 
@@ -59,19 +60,26 @@ class _Lesson:
         colors = view.tones.gather(np.dstack([self.colors * weights, weights]), tokens.shape)
         return features.patches_of(view, tokens), colors
 
-    def without_cast(self, guess: Floats) -> Floats:
-        """A tint that sets a reference apart from the rest would teach trees to tell pictures apart."""
-        cast = np.median((self.colors - guess).reshape(-1, 2)[usable_pixels(self.weights)], 0)
-        cast *= _CAST_REMOVED * min(1, _MOST_CAST / (np.hypot(*cast) + 1e-9))
+    def mean_color(self) -> Floats:
+        return np.asarray(np.average(self.colors.reshape(-1, 2), 0, self.weights.ravel()))
+
+    def targets(self, guess: Floats | None, shared_cast: Floats) -> Floats:
+        """(pixels, 2). A tint that sets it apart from the rest's `guess` would teach trees to tell pictures apart."""
+        cast = shared_cast
+        if guess is not None:
+            own = np.median((self.colors - guess).reshape(-1, 2)[usable_pixels(self.weights)], 0)
+            cast = cast + own * _CAST_REMOVED * min(1, _MOST_CAST / (np.hypot(*own) + 1e-9))
         lightness = self.view.lightness[..., None]
-        return np.asarray(self.colors - cast * (np.minimum(lightness, 100 - lightness) / 25).clip(0, 1))
+        return np.reshape(
+            self.colors - cast.astype(f32) * (np.minimum(lightness, 100 - lightness) / 25).clip(0, 1), (-1, 2)
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class PlaneMethod:
     forest: ColorForest
     film_forest: ColorForest
-    """Half as many trees again, which have learnt from simulated old prints, and join in for worn pictures."""
+    """A third as many trees again, which have learnt from simulated old prints, and join in for worn pictures."""
     ranges: Floats
     memory: Memory | None
 
@@ -95,10 +103,12 @@ class PlaneMethod:
             np.concatenate([each.reshape(-1, each.shape[2])[::step] for each in planes])
         )
         pixels = [usable_pixels(lesson.weights) for lesson in lessons]
-        colors = [
-            (lesson.without_cast(own[..., features.GUESS]) if semantic else lesson.colors).reshape(-1, 2)[at]
-            for lesson, own, at in zip(lessons, planes, pixels, strict=True)
-        ]
+        # One or two photos say as much about their own light as about the scene.
+        shared_cast = (
+            (np.mean([each.mean_color() for each in lessons], 0) - _USUAL_COLOR) * 0.28 / len(lessons) ** 2
+        )
+        guesses = [each[..., features.GUESS] if semantic else None for each in planes]
+        colors = parallel_map(lambda n: lessons[n].targets(guesses[n], shared_cast)[pixels[n]], numbers)
         palette = k_means(np.concatenate([each[::step] for each in colors]), _PALETTE, rng)
 
         classes = parallel_map(lambda each: nearest(each, palette), colors)
@@ -112,7 +122,7 @@ class PlaneMethod:
                 [partial(examples.__getitem__, n) for n in numbers], palette, settings, seed, tests=_TESTS
             )
 
-        fewer = replace(settings, trees=-(-settings.chosen()["trees"] // 2))
+        fewer = replace(settings, trees=-(-settings.chosen()["trees"] // 3))
         film_forest = grown(lambda n: features.planes_of(lessons[n].film_view, recalls[n]), fewer)
         return cls(grown(planes.__getitem__, settings), film_forest, ranges, memory)
 

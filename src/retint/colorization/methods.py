@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from numpy.typing import DTypeLike
 
 from retint.colorization.color_forest import Stored
 from retint.colorization.learning import REVISION, PlaneMethod
+from retint.colorization.library import Library
 from retint.colorization.paper import PaperMethod
 from retint.colorization.reference import Reference
 from retint.colorization.settings import ForestSettings
@@ -16,6 +18,7 @@ from retint.core.blas import serial_blas
 from retint.core.cache import Arrays, cached, digest
 
 Fitted: TypeAlias = PlaneMethod | PaperMethod
+_MOST_FOR_ONE_FOREST = 30
 
 
 @dataclass(frozen=True)
@@ -29,21 +32,35 @@ class Recipe:
     def key(self, references: Sequence[Reference]) -> str:
         return digest(REVISION, self, [each.key for each in references])
 
+    @property
+    def is_semantic(self) -> bool:
+        return self.method == "semantic"
+
+    def needs_library(self, references: Sequence[Reference]) -> bool:
+        return self.method != "paper" and len(references) > _MOST_FOR_ONE_FOREST
+
     @serial_blas()
-    def fit(self, references: Sequence[Reference], *, keep: bool) -> Fitted:
-        """With `keep`, the result goes through the cache."""
-        if keep:
-            return self.restore(
-                _Trusted(cached(self.key(references), lambda: self.fit(references, keep=False).arrays()))
-            )
+    def learn(self, references: Sequence[Reference]) -> Fitted | Library:
+        """Through the cache."""
+        if self.needs_library(references):
+            return Library.index(references, semantic=self.is_semantic)
+        return self.restore(_Trusted(cached(self.key(references), lambda: self.fit(references).arrays())))
+
+    def fit(self, references: Sequence[Reference]) -> Fitted:
         if self.method == "paper":
             return PaperMethod.fit(references, self.settings, self.seed)
-        return PlaneMethod.fit(references, self.settings, self.seed, semantic=self.method == "semantic")
+        return PlaneMethod.fit(references, self.settings, self.seed, semantic=self.is_semantic)
 
     def restore(self, stored: Stored) -> Fitted:
         if self.method == "paper":
             return PaperMethod.restore(stored, self.settings)
-        return PlaneMethod.restore(stored, semantic=self.method == "semantic")
+        return PlaneMethod.restore(stored, semantic=self.is_semantic)
+
+
+@lru_cache(4)
+def fit_picked(recipe: Recipe, references: tuple[Reference, ...]) -> Fitted:
+    """Neighbours in a box, and frames of a shot, often pick the same photos from a library."""
+    return recipe.fit(references)
 
 
 @dataclass(frozen=True)

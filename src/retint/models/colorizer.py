@@ -2,36 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
 
-import numpy as np
-
 from retint.colorization.estimate import SIDE, Estimate
-from retint.colorization.learning import REVISION
-from retint.colorization.library import MOST_FOR_ONE_FOREST, describe, description_length, pick
-from retint.colorization.methods import Fitted, Recipe
+from retint.colorization.library import Library
+from retint.colorization.methods import Fitted, Recipe, fit_picked
 from retint.colorization.monochrome import is_monochrome
 from retint.colorization.reference import Reference
 from retint.colorization.settings import DETAILS, METHODS, ForestSettings
 from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
-from retint.core.cache import cached, digest
 from retint.core.errors import MissingError, SkippedError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
-from retint.core.threads import parallel_map
-from retint.io.model_file import ModelFile, write_model
+from retint.io.model_file import ModelFile
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, Source
+from retint.models.colorizer_file import read_colorizer, write_colorizer
 from retint.models.colorizing import Colorizing
 from retint.models.draft import Draft
 from retint.models.hints import Hints, Point
 from retint.models.references import read_references
 from retint.vision.weights import weights_path
-
-KIND = "colorizer"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,8 +34,7 @@ class Colorizer:
 
     recipe: Recipe
     references: Sequence[Reference]
-    learnt: Fitted | Floats
-    """The fitted forest. A library has a description of each photo instead, and fits a forest for each input."""
+    learnt: Fitted | Library
     reads: tuple[Path, ...] = ()
     """The files that it came from, which no result may replace."""
 
@@ -68,11 +61,11 @@ class Colorizer:
         copies, reads = read_references(references)
         method = _available(method)
         recipe = Recipe(method, settings.completed(method), seed)
-        return cls(recipe, copies, _learn(recipe, copies), reads)
+        return cls(recipe, copies, recipe.learn(copies), reads)
 
     def refit(self, references: Sequence[Reference]) -> Self:
         """The same kind of colorizer from some of its `references`."""
-        return replace(self, references=references, learnt=_learn(self.recipe, references))
+        return replace(self, references=references, learnt=self.recipe.learn(references))
 
     @property
     def method(self) -> str:
@@ -159,43 +152,19 @@ class Colorizer:
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .retint file. It holds small copies of the references, and their names without folders."""
         check_model_suffix(path)
-        settings = {
-            "method": self.method,
-            "forest": self.recipe.settings.chosen(),
-            "seed": self.recipe.seed,
-            "revision": REVISION,
-            "references": [each.name for each in self.references],
-        }
-        arrays = {
-            "jpegs": np.concatenate([each.jpeg for each in self.references]),
-            "jpeg_sizes": np.array([len(each.jpeg) for each in self.references], np.uint32),
-            "masks": np.stack([each.mask for each in self.references]),
-        }
-        arrays |= (
-            {"descriptions": self.learnt} if isinstance(self.learnt, np.ndarray) else self.learnt.arrays()
-        )
-        write_model(guard_output(path, reads=self.reads, overwrite=overwrite), KIND, settings, arrays)
+        target = guard_output(path, reads=self.reads, overwrite=overwrite)
+        write_colorizer(target, self.recipe, self.references, self.learnt)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
-        recipe, references = _read_recipe(file), _read_copies(file)
-        learnt: Fitted | Floats
-        if file.settings.get("revision") != REVISION:
-            notice(f"{file.path}: made by another release, so it learns again from its references.")
-            learnt = _learn(recipe, references)
-        elif _is_library(recipe, references):
-            length = description_length(semantic=recipe.method == "semantic")
-            learnt = file.array("descriptions", np.float32, len(references), length)
-        else:
-            learnt = recipe.restore(file)
-        return cls(recipe, references, learnt, (file.path.absolute(),))
+        return cls(*read_colorizer(file), (file.path.absolute(),))
 
     def _fitted_for(self, lightness: Floats) -> tuple[Fitted, tuple[str, ...]]:
         """The forest for this picture, and the names of the photos picked for it from a library."""
-        if not isinstance(self.learnt, np.ndarray):
+        if not isinstance(self.learnt, Library):
             return self.learnt, ()
-        numbers = pick(self.learnt, describe(lightness, semantic=self.method == "semantic"))
-        fitted = _fit_picked(self.recipe, tuple(self.references[n] for n in sorted(numbers)))
+        numbers = self.learnt.pick(lightness)
+        fitted = fit_picked(self.recipe, tuple(self.references[n] for n in sorted(numbers)))
         return fitted, tuple(self.references[n].name for n in numbers)
 
     def __repr__(self) -> str:
@@ -268,52 +237,3 @@ def _available(method: str | None) -> str:
         notice(f"Going on with the less accurate method 'local'. {error}")
         return "local"
     return "semantic"
-
-
-def _is_library(recipe: Recipe, references: Sequence[Reference]) -> bool:
-    return recipe.method != "paper" and len(references) > MOST_FOR_ONE_FOREST
-
-
-def _learn(recipe: Recipe, references: Sequence[Reference]) -> Fitted | Floats:
-    if not _is_library(recipe, references):
-        return recipe.fit(references, keep=True)
-    with serial_blas():
-        return np.stack(
-            parallel_map(partial(_description, recipe.method), references, "Indexing the library")
-        )
-
-
-def _description(method: str, reference: Reference) -> Floats:
-    def compute() -> dict[str, Floats]:
-        return {"description": describe(reference.decode()[0][..., 0], semantic=method == "semantic")}
-
-    return cached(digest("description", REVISION, method, reference.key), compute)["description"]
-
-
-@lru_cache(4)
-def _fit_picked(recipe: Recipe, references: tuple[Reference, ...]) -> Fitted:
-    return recipe.fit(references, keep=False)
-
-
-def _read_recipe(file: ModelFile) -> Recipe:
-    method, seed = file.settings.get("method"), file.settings.get("seed")
-    file.require(method in METHODS and isinstance(seed, int) and seed >= 0, "bad method or seed")
-    try:
-        return Recipe(
-            str(method), ForestSettings(**file.settings["forest"]).completed(str(method)), seed or 0
-        )
-    except (KeyError, TypeError, UsageError) as error:
-        raise file.damaged("bad settings") from error
-
-
-def _read_copies(file: ModelFile) -> list[Reference]:
-    names, jpegs = file.settings.get("references"), file.array("jpegs", np.uint8, None)
-    if not (isinstance(names, list) and names):
-        raise file.damaged("no references")
-    sizes, masks = (
-        file.array("jpeg_sizes", np.uint32, len(names)),
-        file.array("masks", np.uint8, len(names), 512),
-    )
-    file.require(sizes.sum() == len(jpegs), "bad references")
-    copies = np.split(jpegs, np.cumsum(sizes[:-1], dtype=np.int64))
-    return [Reference(str(name), *rest) for name, *rest in zip(names, copies, masks, strict=True)]

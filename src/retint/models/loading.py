@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from retint.color.baking import TableMap
+from retint.color.space import SRGB
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike
-from retint.io.lut_files import READERS
+from retint.io.lut_files import READERS, read_lut
 from retint.io.model_file import read_model
+from retint.io.profiles import named_space
 from retint.models.color_map import KIND, ColorMap
 
 if TYPE_CHECKING:
@@ -20,7 +23,9 @@ def load(path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap | Co
     """
     path = Path(path)
     if path.suffix.lower() in READERS:
-        return ColorMap.from_lut(path, lut_space=lut_space)
+        space = SRGB if lut_space is None else named_space(lut_space)
+        reads = tuple(Path(each).absolute() for each in (path, lut_space) if each is not None)
+        return ColorMap(TableMap(read_lut(path), space), reads=reads)
     if path.suffix.lower() != ".retint":
         raise FileError(f"{path}: not a model or a map. Name a .retint, .cube, HaldCLUT .png or .icc file.")
     if lut_space is not None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from retint.color.baking import TableMap
+from retint.colorization.library import Library
 from retint.core.arrays import Pixels
 from retint.core.files import PathLike
 from retint.models.color_map import ColorMap
@@ -39,7 +40,7 @@ class Inspection(Report):
                 *parts,
                 gallery({"every hue and grey": sweep, "after the map": self.model.apply(sweep)}, 400),
             ]
-        if not isinstance(self.model.learnt, np.ndarray):
+        if not isinstance(self.model.learnt, Library):
             parts += [tag("h2", "The forest"), gallery(ForestFigures(self.model.learnt.forest).draw(), 480)]
         shown = enumerate(self.model.references[:_REFERENCES_SHOWN], 1)
         copies = {f"{number}. {each.name}": each.rgb() for number, each in shown}
@@ -59,7 +60,7 @@ def _colorizer_facts(colorizer: Colorizer) -> dict[str, Any]:
         "forest": colorizer.recipe.settings.chosen(),
         "references": [each.name for each in colorizer.references],
     }
-    if isinstance(colorizer.learnt, np.ndarray):
+    if isinstance(colorizer.learnt, Library):
         return facts | {"kind": "colorizer with a library, which grows a forest for each input"}
     return facts | ForestFigures(colorizer.learnt.forest).facts()
 

@@ -3,6 +3,7 @@
 import os
 import threading
 from functools import cache
+from logging import CRITICAL
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +46,11 @@ def read_weights(path: Path) -> dict[str, Floats]:
 
 @cache
 def _from_hub() -> Path:
-    from huggingface_hub import try_to_load_from_cache
+    # The cache's layout is documented, and importing the hub's own lookup takes a quarter of a second.
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    cached = try_to_load_from_cache(REPOSITORY, FILE_NAME, revision=REVISION)
-    return Path(cached) if isinstance(cached, str) else _download()
+    cached = Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE_NAME)
+    return cached if cached.is_file() else _download()
 
 
 def _download() -> Path:
@@ -67,7 +69,7 @@ def _download() -> Path:
             emit(Progress("Downloading the backbone", self.n >> 20, (self.total or 0) >> 20, "MB"))
 
     verbosity = logging.get_verbosity()
-    logging.set_verbosity(logging.CRITICAL)
+    logging.set_verbosity(CRITICAL)
     try:
         return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, tqdm_class=Reporter))
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's

@@ -9,7 +9,7 @@ import numpy as np
 
 from retint.colorization.chroma import Chroma, ChromaPainter
 from retint.colorization.monochrome import is_monochrome
-from retint.core.arrays import Floats, Pixels
+from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.errors import FileError, SkippedError
 from retint.core.progress import notice
@@ -18,6 +18,7 @@ from retint.io.video.film import Film, Frame
 from retint.jobs.video.carrying import Span
 from retint.models.colorizing import Colorizing
 from retint.models.hints import Hints
+from retint.models.painting import UNCHANGED
 from retint.vision import cuts
 from retint.vision.filters import guided_coefficients, resize
 
@@ -128,12 +129,8 @@ class _Shot:
         canvas = self._canvas
         for lightness, colors in frames:
             if has_color:
-                yield Repainting(_unchanged)
+                yield Repainting(UNCHANGED)
                 continue
             lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, _EDGE**2))
             painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width)
             yield Repainting(painter, estimated=self._operation.colorizer.method)
-
-
-def _unchanged(strip: Pixels, top: int) -> Pixels:
-    return np.ascontiguousarray(np.broadcast_to(strip, (*strip.shape[:2], 3)))
