@@ -24,5 +24,5 @@ def test_grey_is_three_equal_channels(backbone):
 def test_damaged_weights_are_named(tmp_path, monkeypatch, content):
     (path := tmp_path / "model.safetensors").write_bytes(content)
     monkeypatch.setenv("RETINT_WEIGHTS", str(path))
-    with pytest.raises(retint.MissingError, match="damaged.*RETINT_WEIGHTS"):
+    with pytest.raises(retint.MissingError, match=r"damaged.*RETINT_WEIGHTS"):
         load_backbone()

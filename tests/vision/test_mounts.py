@@ -18,7 +18,7 @@ def test_a_card_and_its_caption_are_outside(photo, tone, angle, oval):
     shape = np.ones_like(photo)
     if oval:
         shape = cv2.ellipse(shape * 0, (150, 112), (148, 110), 0, 0, 360, 1, -1)
-    place = cv2.getRotationMatrix2D((150, 112), angle, 1) + [[0, 0, 40], [0, 0, 30]]
+    place = cv2.getRotationMatrix2D((150, 112), angle, 1) + np.array([[0, 0, 40], [0, 0, 30]])
     truth = cv2.warpAffine(shape, place, (380, 330))
     scan = cv2.warpAffine(photo, place, (380, 330)) * truth + tone * (1 - truth)
     scan[cv2.putText(np.zeros(scan.shape, np.uint8), "Picos, 1931", (90, 305), 0, 0.8, 255, 2) > 0] = 40

@@ -108,7 +108,7 @@ def restrain(belief: Belief, colors: Floats) -> Floats:
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:
-    return np.clip((values - f32(low)) / f32(high - low), 0, 1)
+    return np.asarray((values - f32(low)) / f32(high - low)).clip(0, 1)
 
 
 def _regions(belief: Belief) -> Floats:

@@ -88,7 +88,7 @@ def _gini_gain(values: Array, threshold: np.int32, classes: Array, counts: Array
     """Eq. 3 and 4. Sums of squared counts grow sample by sample, so empty bins cost nothing."""
     upper, whole_squares, upper_squares, all_side_squares = 0, 0, 0, 0
     for i in range(len(values)):
-        side, label = np.int64(values[i] >= threshold), classes[i]
+        side, label = int(values[i] >= threshold), classes[i]
         growth = 2 * counts[side, label] + 1
         whole_squares += 2 * (counts[0, label] + counts[1, label]) + 1
         all_side_squares += growth

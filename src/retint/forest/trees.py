@@ -34,7 +34,7 @@ class Trees:
 
     @cached_property
     def is_leaf(self) -> Array:
-        return np.equal(tests_of(self.nodes), Test.LEAF)
+        return np.asarray(tests_of(self.nodes) == Test.LEAF)
 
     @cached_property
     def leaf_count(self) -> int:
@@ -121,4 +121,4 @@ def _route(
                     reached[pixel] = leaf_numbers[place]
                     pixels[kept], places[kept], starts[kept] = pixel, place, starts[i]
                     kept += np.uint64(nodes[place]["link"] & TEST_MASK != 0)
-                walking, stride = np.int64(kept), _STRIDE
+                walking, stride = int(np.int64(kept)), _STRIDE

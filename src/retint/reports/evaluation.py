@@ -83,7 +83,7 @@ class Evaluation(Report):
         parts = [
             tag(
                 "p",
-                f"Method {self.method}, on {len(self.cases)} held out of the references and made grey. A20 and A40 are "
+                f"The method {self.method}, on photos made grey and held out of its references. A20 and A40 are "
                 "the shares of pixels within that a*b* distance of the truth, error is the mean distance, and chroma is "
                 "relative to the true one. A dull picture also has a low error, so read them together.",
             ),

@@ -31,7 +31,7 @@ def without_grain(grey: Floats) -> Floats:
 
 def equalized(grey: Floats) -> Array:
     """uint8 with a flat histogram, from 0..1."""
-    return cv2.equalizeHist((grey * 255 + 0.5).clip(0, 255).astype(np.uint8))
+    return np.asarray(cv2.equalizeHist((grey * 255 + 0.5).clip(0, 255).astype(np.uint8)))
 
 
 def local_planes(grey: Floats, shape: tuple[int, int]) -> Floats:
