@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from looks import difference, graded, load, photo, printed, save, scanned
 
 from retint.cli.main import main
@@ -34,6 +35,13 @@ def test_match_saves_a_map_that_apply_reproduces(capsys):
     assert np.abs(load("a.graded.png") - load("a.matched.png").astype(int)).max() <= 1
 
 
+def test_saving_the_map_does_not_change_how_later_pages_are_matched():
+    tifffile.imwrite("pages.tif", np.stack([SMALL, graded(SMALL)]), photometric="rgb")
+    assert run("match pages.tif --like like.png --save look.cube") == 0
+    for page in tifffile.imread("pages.matched.tif"):
+        assert difference(page, graded(SMALL)) < 0.5
+
+
 def test_each_input_is_fitted_on_its_own(capsys):
     assert run("match a.png b.png --like like.png -o out --json") == 0
     assert [each["pairing"] for each in json.loads(capsys.readouterr().out)["files"]] == [
@@ -58,6 +66,7 @@ def test_resume_redoes_a_result_only_when_an_option_changed(capsys):
         ("match a.png --like like.png --save like.png --overwrite", 1, "like.png"),
         ("match a.png --like like.png --save x.png -o x.png", 2, "both"),
         ("match a.png --like like.png --save a.matched.png --overwrite", 2, "both"),
+        ("match a.png --like like.png --save out/a.png -o out --overwrite", 2, "both"),
         ("match a.png --like like.png --classifier bayes", 2, "--method paper"),
         ("match a.png --like like.png --method paper --min-area 5", 2, "share"),
         ("match a.png --like absent.png", 1, "absent.png"),
