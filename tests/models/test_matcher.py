@@ -3,7 +3,7 @@ import pickle
 import cv2
 import numpy as np
 import pytest
-from looks import difference, graded, photo, reframed, to_bytes
+from looks import difference, graded, photo, reframed, save, to_bytes
 from skimage.color import lab2rgb, rgb2lab
 
 import retint
@@ -234,9 +234,22 @@ def test_the_result_does_not_depend_on_threads_or_on_pickling(no_weights):
         ({"mask": np.zeros(SMALL.shape[:2], bool)}, "chooses nothing"),
         ({"only": np.ones((50, 20), bool)}, "not the shape"),
         ({"like_mask": [SMALL, SMALL]}, "2 masks"),
+        ({"seed": -1}, "seed"),
         ({"like": np.zeros((9, 9, 4), np.uint8)}, "transparent"),
     ],
 )
 def test_wrong_calls_name_their_cause(options, cause):
     with pytest.raises(retint.RetintError, match=cause):
         retint.match(SMALL, **{"like": SMALL} | options)
+
+
+def test_reference_masks_are_paired_by_name_where_sorting_would_swap_them(no_weights, tmp_path):
+    for folder in ("like", "masks"):
+        (tmp_path / folder).mkdir()
+    for stem, side in (("a1", np.s_[:, :80]), ("a10", np.s_[:, 80:])):
+        reference, mask = SMALL.copy(), np.zeros(SMALL.shape[:2], np.uint8)
+        reference[side], mask[side] = graded(SMALL)[side], 255
+        save(tmp_path / "like" / f"{stem}.png", reference)
+        save(tmp_path / "masks" / f"{stem}_mask.png", mask)
+    result = retint.match(SMALL, like=tmp_path / "like", like_mask=tmp_path / "masks")
+    assert difference(result, graded(SMALL)) < 1

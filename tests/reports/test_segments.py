@@ -30,3 +30,9 @@ def test_sky_is_paired_with_sky(backbone):
     assert rows.mean() < 0.3 * len(found.partner_labels)
     assert np.abs(found.pictures["reference"] - photo("ridge").astype(int)).max() <= 1
     assert found.draw().shape[1:] == (1240, 3)
+
+
+def test_the_reference_shown_is_the_one_that_registered():
+    like = graded(photo(side=200))
+    found = retint.segment(photo(side=200), like=[photo("leaves", 200), like])
+    assert np.abs(found.pictures["reference"] - like.astype(int)).max() <= 1

@@ -45,6 +45,15 @@ def nearest_rgb(lab: Floats, space: RgbSpace = SRGB) -> Floats:
     return np.stack([np.interp(linear[..., c], space.curves[c], _EVEN) for c in range(3)], -1, dtype=f32)
 
 
+def nearest_lab(lab: Floats, space: RgbSpace) -> Floats:
+    """The colours as a table for `space` renders them."""
+    return space.rgb_to_lab(nearest_rgb(lab, space))
+
+
+def weakened(lab_map: LabMap, strength: float) -> LabMap:
+    return lambda lab: lab + (lab_map(lab) - lab) * strength
+
+
 def alike(one: RgbSpace, other: RgbSpace) -> bool:
     """Whether two spaces differ by no more than two makers' profiles of one standard do."""
     same_matrix = np.allclose(one.to_xyz, other.to_xyz, atol=2e-3)

@@ -34,9 +34,8 @@ def device_link_bytes(lut: Lut) -> bytes:
         directory += struct.pack(">4sII", signature, start + len(body), len(content))
         body += content + bytes(-len(content) % 4)
     header = struct.pack(">I4xI4s4s4s", start + len(body), 0x02400000, b"link", b"RGB ", b"RGB ")
-    header += struct.pack(
-        ">6H4s28x3i48x", 2000, 1, 1, 0, 0, 0, b"acsp", *_D50
-    )  # a fixed date: same map, same file
+    date = 2000, 1, 1, 0, 0, 0  # fixed, so that the same map gives the same file
+    header += struct.pack(">6H4s28x3i48x", *date, b"acsp", *_D50)
     return header + directory + body
 
 

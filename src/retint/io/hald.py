@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import pyvips
 
 from retint.color.lut import Lut
 from retint.core.arrays import full_scale
 from retint.core.errors import FileError
 from retint.io.cube import TITLE
+from retint.io.formats.vips import pyvips
 
 _LEVEL = 12
 _LEVEL_OF_SIDE = {level**3: level for level in range(2, 17)}

@@ -90,9 +90,8 @@ def _normal_equations(
 
     total = np.sum(parallel_map(products, parts), 0)
     gram = total[:, :-3]
-    return gram + np.diag(np.diag(gram)) * 2e-6, total[
-        :, -3:
-    ]  # float32 sums are only that sure to be positive
+    slack = np.diag(np.diag(gram)) * 2e-6  # float32 sums are only that sure to be positive
+    return gram + slack, total[:, -3:]
 
 
 def _tolerances(distances: Floats, labels: Array) -> Floats:

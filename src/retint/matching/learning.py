@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from retint.color.baking import nearest_rgb
+from retint.color.baking import nearest_lab, weakened
 from retint.color.difference import delta_e
 from retint.color.space import RgbSpace
 from retint.core.blas import serial_blas
@@ -49,6 +49,8 @@ class Match:
     sources: Sequence[Patches] = ()
     references: dict[int, Patches] = field(default_factory=dict)
     """The references that were used, by their position among those given."""
+    registered: int = 0
+    """For the same scene: the position of the first reference that shows it."""
 
     def facts(self, space: RgbSpace, strength: float) -> dict[str, Any]:
         """How the pictures were paired and, if registered, their mean CIEDE2000 before and after."""
@@ -61,7 +63,7 @@ class Match:
         summary = _HOW[self.pairing].format(**facts)
         if self.pairing == "registered" and self.pairs:
             given = self.pairs.before
-            result = space.rgb_to_lab(nearest_rgb(given + strength * (self.mapping(given) - given), space))
+            result = nearest_lab(weakened(self.mapping, strength)(given), space)
             before, after = (float(delta_e(lab, self.pairs.after).mean()) for lab in (given, result))
             facts |= {"delta_e_before": round(before, 2), "delta_e_after": round(after, 2)}
             summary += f", ΔE {before:.1f} -> {after:.1f}"
@@ -85,21 +87,23 @@ class Learner:
         """One map for all the sources. Those that register with a reference decide it, if any do."""
         rng = np.random.default_rng(self._seed)
         couples = [(source, reference) for source in sources for reference in self.references]
-        found = [each for each in parallel_map(lambda couple: _registered(*couple), couples) if each]
+        attempts = parallel_map(lambda couple: _registered(*couple), couples)
+        found = [each for each in attempts if each]
+        first = next((at % len(self.references) for at, each in enumerate(attempts) if each), 0)
         if self._paper:
             overlays = [plain for plain, _ in found] or [_same_areas(*couple, rng) for couple in couples]
             pairs = Pairs.joined(
                 [each.pairs_at(each.even_pixels(4 * PAIR_COUNT // len(overlays), rng)) for each in overlays]
             )
             paper_map = fit_paper(pairs, self._paper, registered=bool(found))
-            return Match(paper_map, "registered" if found else "areas", pairs[::10])
+            return Match(paper_map, "registered" if found else "areas", pairs[::10], registered=first)
         if not found:
             return self._learn_from_objects(sources, rng)
         overlays = [plain if how.exact else softened(plain, how) for plain, how in found]
         count = max(PAIR_COUNT // len(overlays), 500)
         varied = Pairs.joined([each.pairs_at(each.varied_pixels(count, rng)) for each in overlays])
         even = Pairs.joined([each.pairs_at(each.even_pixels(count // 3, rng)) for each in overlays])
-        return Match(fit_map(varied, Prior(), rng), "registered", even)
+        return Match(fit_map(varied, Prior(), rng), "registered", even, registered=first)
 
     def _learn_from_objects(self, sources: Sequence[View], rng: np.random.Generator) -> Match:
         with self._lock:
@@ -122,9 +126,8 @@ class Learner:
         except MissingError as error:
             notice(f"Pairing objects by colour alone. {error}")
             backbone, self._has_weights = None, False
-        return parallel_map(
-            lambda view: describe(view, backbone), views, "Finding objects" * (len(views) > 2)
-        )
+        task = "Finding objects" if len(views) > 2 else ""
+        return parallel_map(lambda view: describe(view, backbone), views, task)
 
 
 def _registered(source: View, reference: View) -> tuple[Overlay, Registration] | None:

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retint.color.baking import LabMap, TableMap, lab_to_linear, linear_to_lab, nearest_rgb
+from retint.color.baking import LabMap, TableMap, lab_to_linear, linear_to_lab, nearest_lab
 from retint.color.difference import delta_e
 from retint.color.space import SRGB, RgbSpace
 from retint.core.arrays import Array, Floats
@@ -83,7 +83,7 @@ class Printer:
 
     def corrected_print(self, lab: Floats) -> Floats:
         """What (n, 3) colours are expected to print as, once corrected."""
-        return self.forward(self.space.rgb_to_lab(nearest_rgb(self.correction(lab), self.space)))
+        return self.forward(nearest_lab(self.correction(lab), self.space))
 
     @cached_property
     def uncovered(self) -> list[str]:

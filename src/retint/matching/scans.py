@@ -116,9 +116,8 @@ def _light_terms(places: Floats) -> Floats:
 
 def _evenly_lit(linear: Floats, places: Floats, field: Floats) -> Floats:
     gain, glare = (_light_terms(places) @ field.T).T[..., None]
-    least = np.quantile(
-        _light_terms(_GRID) @ field[1], 0.2
-    )  # glare only adds: where there is least, there is none
+    # Glare only adds: where there is least, there is none.
+    least = np.quantile(_light_terms(_GRID) @ field[1], 0.2)
     return np.asarray((linear - glare + least) / np.exp(gain), f32)
 
 

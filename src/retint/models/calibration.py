@@ -15,7 +15,7 @@ from retint.matching.pairs import View
 from retint.matching.printer import INTENTS, Printer
 from retint.matching.scans import Print, read_print
 from retint.models.color_map import ColorMap
-from retint.models.matcher import check_method
+from retint.models.options import check_method, check_seed
 
 _ORIGINAL_SIDE, _SCAN_SIDE = 900, 4000
 _LEAST_FOUND = 0.55
@@ -42,7 +42,7 @@ def calibrate(
         raise UsageError(
             f"{len(originals)} originals but {len(scans)} scans. Give one scan for each original."
         )
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(check_seed(seed))
     prints: list[Print] = []
     for couple in zip(originals, scans, strict=True):
         emit(Progress(_TASK, len(prints), len(scans)))

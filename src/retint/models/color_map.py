@@ -6,24 +6,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-import numpy as np
-
-from retint.color.baking import TableMap, alike, bake
+from retint.color.baking import TableMap, alike, bake, weakened
 from retint.color.lut import Lut
 from retint.color.space import SRGB, RgbSpace
-from retint.core.arrays import Array, Floats
+from retint.core.arrays import Array
+from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.files import PathLike
-from retint.io.lut_files import ENCODERS, read_lut, write_lut
-from retint.io.model_file import ModelFile, checksum, write_model
+from retint.io.lut_files import ENCODERS, write_lut
+from retint.io.model_file import ModelFile, write_model
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, Repainting, Source
-from retint.io.profiles import named_space
 from retint.matching.object_map import ObjectMap
 from retint.matching.storing import ColorMapping, mapping_arrays, read_mapping
 from retint.models.operation import Operation
-from retint.models.painting import Layer, LayerPainter, check_strength
-from retint.models.views import FINE_MASK_SIDE, open_mask, read_mask
+from retint.models.options import check_strength
+from retint.models.painting import Layer, LayerPainter
+from retint.models.views import FINE_MASK_SIDE, mask_digest, open_mask, read_mask
 
 if TYPE_CHECKING:
     from retint.matching.printer import Printer
@@ -82,11 +81,6 @@ class ColorMap:
         return calibrate(original, scan, method=method, intent=intent, seed=seed)
 
     @classmethod
-    def from_lut(cls, path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap":
-        space = SRGB if lut_space is None else named_space(lut_space)
-        return cls(TableMap(read_lut(Path(path)), space), reads=(Path(path).absolute(),))
-
-    @classmethod
     def from_file(cls, file: ModelFile) -> "ColorMap":
         facts, strength = file.settings.get("facts"), file.settings.get("strength")
         file.require(
@@ -101,17 +95,13 @@ class ColorMap:
         strength = check_strength(strength) * self.strength
         if strength == 1 and isinstance(self.mapping, TableMap) and alike(space, self.mapping.space):
             return self.mapping.lut
-
-        def weakened(lab: Floats) -> Floats:
-            return np.asarray(lab + (self.mapping(lab) - lab) * strength)
-
         key = space.to_xyz.tobytes() + space.curves.tobytes(), strength
         if (lut := self._baked.get(key)) is None:
             # A smooth map needs few nodes, unless a wide gamut spreads them thin.
             smooth = isinstance(self.mapping, ObjectMap) and space.from_xyz[0, 0] > 1.5
             if len(self._baked) >= 8:
                 self._baked.clear()
-            lut = self._baked[key] = bake(weakened, space, 33 if smooth else 65)
+            lut = self._baked[key] = bake(weakened(self.mapping, strength), space, 33 if smooth else 65)
         return lut
 
     @cached_property
@@ -167,7 +157,5 @@ class Grading(Operation):
 
     @cached_property
     def _fingerprint(self) -> str:
-        arrays = mapping_arrays(self.color_map.mapping)
-        if self.only:
-            arrays["only"] = read_mask(self.only, self.only, FINE_MASK_SIDE)
-        return f"{checksum({'strength': self.strength * self.color_map.strength}, arrays):08x}"
+        options = self.strength * self.color_map.strength, mask_digest(self.only, FINE_MASK_SIDE)
+        return digest(options, *mapping_arrays(self.color_map.mapping).values())

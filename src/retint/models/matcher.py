@@ -1,39 +1,32 @@
 """Giving each picture the colours of the references."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import overload
 
 from retint.core.arrays import Array
+from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.files import PathLike
 from retint.core.threads import parallel_map
 from retint.io.finding import open_pictures
-from retint.io.model_file import checksum
 from retint.io.picture import Picture, Repainting, Source
 from retint.matching.learning import Learner, Match
 from retint.matching.paper import PaperOptions
 from retint.models.color_map import ColorMap, Grading
 from retint.models.operation import Operation
-from retint.models.painting import check_strength
-from retint.models.views import FINE_MASK_SIDE, SIDE, masks_for, open_mask, read_mask, view_of
-
-METHODS = ("objects", "paper")
-
-
-def check_method(method: str) -> str:
-    if method not in METHODS:
-        raise UsageError(f"method must be {' or '.join(METHODS)}, not {method!r}.")
-    return method
+from retint.models.options import check_method, check_seed, check_strength
+from retint.models.views import FINE_MASK_SIDE, SIDE, mask_digest, masks_for, open_mask, view_of
 
 
 class Matcher(Operation):
     """Fits each picture to the references on its own. For one look over a series, `fit` and apply that.
 
     `mask` and `like_mask` choose the pixels to learn from, and `only` those to change. `like_mask` is one
-    mask, or one for each reference. `paper` holds the options of `method="paper"`.
+    mask, or one for each reference, paired by name or in order.
+    `paper` holds the options of `method="paper"`.
     """
 
     word = "matched"
@@ -52,11 +45,11 @@ class Matcher(Operation):
     ) -> None:
         if check_method(method) != "paper" and paper is not None:
             raise UsageError("The classifier, min-area, polynomial and reject options need --method paper.")
-        self.method, self.strength, self.seed = method, check_strength(strength), seed
+        self.method, self.strength, self.seed = method, check_strength(strength), check_seed(seed)
         self.paper = (paper or PaperOptions()) if method == "paper" else None
         self.mask, self.only = (None if each is None else open_mask(each) for each in (mask, only))
         references = open_pictures(like)
-        masks = masks_for(like_mask, len(references))
+        masks = [None] * len(references) if like_mask is None else masks_for(references, like_mask)
         self.reads = tuple(
             path for each in (*references, *masks, self.mask, self.only) if each for path in each.reads
         )
@@ -70,7 +63,10 @@ class Matcher(Operation):
     def fit(self, source: Source | Iterable[Source]) -> ColorMap:
         """One map for a picture, or for several, such as the frames of a shot. `only` is not part of it."""
         pictures = open_pictures(source)
-        match = self.learn(pictures)
+        return self.map_of(pictures, self.learn(pictures))
+
+    def map_of(self, pictures: list[Picture], match: Match) -> ColorMap:
+        """The second half of `fit`: `match` is `learn(pictures)`."""
         reads = (*self.reads, *(path for picture in pictures for path in picture.reads))
         facts = {"method": self.method} | match.facts(pictures[0].space, self.strength)
         return ColorMap(match.mapping, facts, reads, self.strength)
@@ -87,14 +83,9 @@ class Matcher(Operation):
 
     @cached_property
     def _fingerprint(self) -> str:
-        settings = {"strength": self.strength, "seed": self.seed, "paper": self.paper and asdict(self.paper)}
-        arrays: dict[str, Array] = {}
-        for number, view in enumerate(self.learner.references):
-            arrays |= {f"lab {number}": view.lab, f"weight {number}": view.weight}
-        for name, mask, side in (("mask", self.mask, SIDE), ("only", self.only, FINE_MASK_SIDE)):
-            if mask:
-                arrays[name] = read_mask(mask, mask, side)
-        return f"{checksum(settings | {'arrays': sorted(arrays)}, arrays):08x}"
+        planes = (plane for view in self.learner.references for plane in (view.lab, view.weight))
+        masks = mask_digest(self.mask, SIDE), mask_digest(self.only, FINE_MASK_SIDE)
+        return digest((self.strength, self.seed, self.paper, masks), *planes)
 
 
 class _Matching(Grading):

@@ -8,16 +8,9 @@ import numpy as np
 
 from retint.color.lut import Lut
 from retint.core.arrays import Floats, Pixels
-from retint.core.errors import UsageError
 from retint.core.kernels import kernel
 
 f32 = np.float32
-
-
-def check_strength(strength: float) -> float:
-    if not 0 <= strength <= 1:
-        raise UsageError(f"strength must be from 0 to 1, not {strength}. Half strength is 0.5.")
-    return float(strength)
 
 
 @dataclass(frozen=True)

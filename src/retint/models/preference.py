@@ -18,7 +18,8 @@ from retint.io.picture import Picture, Repainting, Source
 from retint.matching.preferred.built_in import built_in_colors
 from retint.matching.preferred.finding import Found, find_objects
 from retint.models.operation import Operation
-from retint.models.painting import UNCHANGED, Layer, LayerPainter, check_strength
+from retint.models.options import check_strength
+from retint.models.painting import UNCHANGED, Layer, LayerPainter
 from retint.models.views import view_of
 from retint.vision.weights import weights_path
 

@@ -16,7 +16,7 @@ from retint.matching.pairs import View
 from retint.matching.preferred.built_in import built_in_colors
 from retint.matching.preferred.learning import learn_color
 from retint.models.preference import require_weights
-from retint.models.views import open_mask, view_of
+from retint.models.views import masks_for, view_of
 
 _LEAST_AREA = 0.001
 
@@ -40,7 +40,7 @@ def remember(
     if Path(output).suffix.lower() != ".toml":
         raise UsageError(f"{output}: preferred colours are saved as TOML. End the name in .toml.")
     pictures = open_pictures(photos)
-    masks = _paired(pictures, mask)
+    masks = masks_for(pictures, mask)
     reads = [path for picture in (*pictures, *masks) for path in picture.reads]
     target = guard_output(output, reads=reads, overwrite=True)  # its other entries are kept
     if target.exists() and name in read_colors(target, built_in_colors()) and not overwrite:
@@ -65,23 +65,3 @@ def _view(picture: Picture, mask: Picture) -> View:
     if np.abs(view.lab[..., 1:]).max() < 2:
         raise FitError(f"{picture.name}: is grey, so it has no colour to remember. Use a colour photo.")
     return view
-
-
-def _paired(pictures: list[Picture], given: Source | Iterable[Source]) -> list[Picture]:
-    single = isinstance(given, str | np.ndarray) or not isinstance(given, Iterable)
-    listed: list[Source] = [given] if single else list(given)  # type: ignore[list-item, arg-type]
-    masks = open_pictures([open_mask(each) if isinstance(each, np.ndarray) else each for each in listed])
-    if len(masks) == 1:
-        return masks * len(pictures)
-    if len(masks) != len(pictures):
-        raise UsageError(
-            f"{len(masks)} masks were given for {len(pictures)} photos. Give one, or one for each."
-        )
-    # Sorting is not to be trusted: a1.jpg comes before a10.jpg, but a1_mask.png after a10_mask.png.
-    stems = [picture.path.stem if picture.path else "" for picture in pictures]
-    named = {
-        max((stem for stem in stems if stem in mask.path.stem), key=len, default=""): mask
-        for mask in masks
-        if mask.path
-    }
-    return [named[stem] for stem in stems] if len(named) == len(stems) and "" not in named else masks

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from retint.core.arrays import Floats
+from retint.core.cache import digest
 from retint.core.errors import FitError, UsageError
+from retint.io.finding import open_pictures
 from retint.io.picture import Picture, Source
 from retint.matching.pairs import View
 from retint.vision.filters import resize
@@ -22,9 +24,8 @@ def open_mask(mask: Source) -> Picture:
 
 def read_mask(mask: Picture, of: Picture, long_side: int) -> Floats:
     """(h, w) in 0..1: the mask's opacity if part of it is transparent, and otherwise its lightness."""
-    if abs(mask.width * of.height - mask.height * of.width) > 0.02 * mask.width * of.height + max(
-        of.width, of.height
-    ):
+    slack = 0.02 * mask.width * of.height + max(of.width, of.height)
+    if abs(mask.width * of.height - mask.height * of.width) > slack:
         raise FitError(
             f"{mask.name}: this {mask.width}×{mask.height} mask has not the shape of {of.name} "
             f"({of.width}×{of.height}). Paint it on a copy of that picture."
@@ -35,8 +36,12 @@ def read_mask(mask: Picture, of: Picture, long_side: int) -> Floats:
     return np.asarray(((preview.lab[..., 0] - 1) / 98).clip(0, 1), np.float32)  # JPEG leaves dust on both
 
 
-def view_of(picture: Picture, mask: Picture | None = None, *, long_side: int = SIDE) -> View:
-    preview = picture.preview(long_side)
+def mask_digest(mask: Picture | None, long_side: int) -> str | None:
+    return None if mask is None else digest(read_mask(mask, mask, long_side))
+
+
+def view_of(picture: Picture, mask: Picture | None = None) -> View:
+    preview = picture.preview(SIDE)
     lab, weight = preview.lab, np.ones(preview.lab.shape[:2], np.float32)
     if preview.alpha is not None:
         weight = preview.alpha**2
@@ -47,7 +52,7 @@ def view_of(picture: Picture, mask: Picture | None = None, *, long_side: int = S
             )
         lab = np.where(visible[..., None], lab, lab[visible].mean(0))  # what is hidden must not be recognised
     if mask is not None:
-        weight = weight * resize(read_mask(mask, picture, long_side), weight.shape)
+        weight = weight * resize(read_mask(mask, picture, SIDE), weight.shape)
         if not weight.max() > 0.05:
             raise FitError(
                 f"{mask.name}: the mask chooses nothing of {picture.name}. Paint the wanted area white."
@@ -55,12 +60,22 @@ def view_of(picture: Picture, mask: Picture | None = None, *, long_side: int = S
     return View(lab, weight, mask is not None)
 
 
-def masks_for(masks: Source | Iterable[Source] | None, count: int) -> list[Picture | None]:
-    """One mask for each of `count` pictures, from none, one for all, or one each."""
-    if masks is None:
-        return [None] * count
-    single = isinstance(masks, str | np.ndarray) or not isinstance(masks, Iterable)
-    opened: list[Picture | None] = [open_mask(each) for each in ([masks] if single else masks)]  # type: ignore[arg-type, union-attr]
-    if len(opened) not in (1, count):
-        raise UsageError(f"{len(opened)} masks were given for {count} references. Give one, or one for each.")
-    return opened * (count // len(opened))
+def masks_for(pictures: list[Picture], given: Source | Iterable[Source]) -> list[Picture]:
+    """One mask for all, or one for each: paired by name if each holds its picture's, or else in order."""
+    single = isinstance(given, str | np.ndarray) or not isinstance(given, Iterable)
+    listed: list[Source] = [given] if single else list(given)  # type: ignore[list-item, arg-type]
+    masks = open_pictures([open_mask(each) if isinstance(each, np.ndarray) else each for each in listed])
+    if len(masks) == 1:
+        return masks * len(pictures)
+    if len(masks) != len(pictures):
+        raise UsageError(
+            f"{len(masks)} masks were given for {len(pictures)} pictures. Give one, or one for each."
+        )
+    # Sorting is not to be trusted: a1.jpg comes before a10.jpg, but a1_mask.png after a10_mask.png.
+    stems = [picture.path.stem if picture.path else "" for picture in pictures]
+    named = {
+        max((stem for stem in stems if stem in mask.path.stem), key=len, default=""): mask
+        for mask in masks
+        if mask.path
+    }
+    return [named[stem] for stem in stems] if len(named) == len(stems) and "" not in named else masks

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from retint.color.space import SRGB
 from retint.core.arrays import Floats, Pixels
+from retint.io.raster import to_dtype
 
 Color: TypeAlias = tuple[int, int, int]
 
@@ -20,7 +21,7 @@ _FINENESS = 2
 
 
 def lab_to_bytes(lab: Floats) -> Pixels:
-    return np.asarray((SRGB.lab_to_rgb(lab) * 255).round(), np.uint8)
+    return to_dtype(SRGB.lab_to_rgb(lab), np.dtype(np.uint8))
 
 
 def lab_to_color(lab: Floats) -> Color:

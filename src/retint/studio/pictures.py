@@ -9,6 +9,7 @@ from PIL import Image
 
 from retint import Picture
 from retint.core.arrays import Array, Pixels
+from retint.io.raster import to_dtype
 from retint.reports.drawing import lab_to_bytes
 
 THUMBNAIL_SIDE, QUICK_SIDE, SHARP_SIDE = 240, 1280, 4096
@@ -25,7 +26,7 @@ def small_copy(picture: Picture, side: int) -> Pixels:
     colors = lab_to_bytes(preview.lab)
     if preview.alpha is None:
         return colors
-    return np.dstack([colors, (preview.alpha * 255).round().astype(np.uint8)])
+    return np.dstack([colors, to_dtype(preview.alpha, colors.dtype)])
 
 
 def shown(pixels: Pixels) -> Response:

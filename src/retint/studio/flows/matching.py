@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from retint import ColorMap, Matcher, Picture
 from retint.reports.drawing import lab_to_bytes
-from retint.reports.segments import Segment, Segmentation, segments_of
+from retint.reports.segmentation import Segment, Segmentation
+from retint.reports.segments import segments_of
 from retint.studio.desk import Answer, Desk, TheDesk
 from retint.studio.pictures import grid, preview_side, shown
 from retint.studio.strokes import Share
@@ -36,7 +37,7 @@ class Recipe(BaseModel):
             picture = Picture.open(desk.files[self.photo])
             matcher = self.model_copy(update={"strength": 1.0}).matcher(desk)
             match = matcher.learn([picture])
-            return ColorMap(match.mapping), segments_of(picture, matcher, match)
+            return matcher.map_of([picture], match), segments_of(picture, matcher, match)
 
         return desk.memo.get("match", (self.photo, self.reference), learn, keep=8)
 
