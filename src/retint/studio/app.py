@@ -26,8 +26,9 @@ def make_app(desk: Desk) -> FastAPI:
     app.state.desk = desk
     for each in (transfers.router, colorizing.router, matching.router, printing.router, router):
         app.include_router(each)
-    app.add_exception_handler(RetintError, _explain)
-    app.add_exception_handler(Exception, _explain)
+    # Only what falls through to Exception is raised again, and so logged with a traceback.
+    for kind in (RetintError, MemoryError, OSError, Exception):
+        app.add_exception_handler(kind, _explain)
     return app
 
 
