@@ -61,7 +61,7 @@ def register(fixed: Floats, moving: Floats) -> Registration | None:
         if homography is None:
             continue
         found = _refined(detail, moving, homography)
-        if not found or found.shared < 0.8:  # one of them may be out of focus
+        if not found or found.shared < 0.7:  # one of them may be out of focus
             spread = _OUT_OF_FOCUS * max(_zoom(homography, fixed.shape), 0.1)
             soft = _refined(_detail(blur(fixed, _OUT_OF_FOCUS)), blur(moving, min(spread, 30)), homography)
             found = soft if soft and soft.shared > 0.85 else found
