@@ -1,5 +1,7 @@
 """Checks of the options that several models share."""
 
+import numpy as np
+
 from retint.core.errors import UsageError
 
 _METHODS = ("objects", "paper")
@@ -18,6 +20,6 @@ def check_strength(strength: float) -> float:
 
 
 def check_seed(seed: int) -> int:
-    if not isinstance(seed, int) or seed < 0:
+    if not isinstance(seed, int | np.integer) or seed < 0:
         raise UsageError(f"seed must be a whole number from 0 up, not {seed!r}.")
-    return seed
+    return int(seed)
