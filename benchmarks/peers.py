@@ -88,7 +88,7 @@ def forest(material: Material) -> Iterator[Row]:
     fitted: list[ColorForest] = []
 
     def fit() -> None:
-        palette = k_means(wanted[::20], 48, np.random.default_rng(0))
+        palette, _ = k_means(wanted[::20], 48, np.random.default_rng(0))
         example = Example(train, pixels, wanted, nearest(wanted, palette))
         fitted.append(ColorForest.fit([lambda: example], palette, settings, 0, tests=(Test.READ,)))
 

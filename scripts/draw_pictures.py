@@ -8,7 +8,7 @@ from PIL import Image
 import retint
 
 ROOT = Path(__file__).parent.parent
-HINTS = [(200, 480, "#8a6a55"), (480, 230, "#7c7c84")]
+HINTS = [(480, 230, "#7c7c84"), (600, 450, "#66702f")]
 
 
 def side_by_side(name: str, *pictures: retint.Picture) -> None:

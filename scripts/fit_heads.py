@@ -13,8 +13,8 @@ import numpy as np
 
 from retint.color.space import SRGB
 from retint.io.finding import open_pictures
-from retint.matching.classes import k_means
 from retint.vision.backbone import load_backbone
+from retint.vision.components import k_means
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.heads import PROTOTYPES
 

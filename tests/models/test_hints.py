@@ -78,3 +78,12 @@ def test_a_draft_renders_what_apply_gives_and_suggests_its_own_colour_first(colo
     assert np.array_equal(draft.render(points=points), colorizer.apply(grey, points=points))
     suggested = np.uint8([list(bytes.fromhex(draft.suggestions(128, 10)[0][1:]))])
     assert gap(colors(suggested), colors(draft.render())[10, 128]) < 3
+
+
+def test_a_long_stroke_on_a_real_photo_repaints_its_object_and_no_more(examples, backbone):
+    draft = retint.Colorizer.fit(examples / "references").draft(examples / "peaks-grey.jpg")
+    layer = np.zeros((576, 768, 4), np.uint8)
+    layer[30:40, 350:650] = (150, 50, 50, 255)
+    before, after = colors(draft.render()), colors(draft.render(hints=layer))
+    assert gap(after[10:70, 330:670], RED) < 8
+    assert gap(after[200:], before[200:]) < 1

@@ -20,6 +20,7 @@ from retint.vision.planes import stretched
 f32 = np.float32
 SIDE = 576
 """The longer side of the small copy, at detail 1."""
+_SUGGESTIONS = 5
 _SURE, _UNSURE = 10, 36
 """A pixel's mean distance in a*b* to its other likely colours, at full confidence and at none."""
 
@@ -62,8 +63,8 @@ class Estimate:
         """On the small copy: 0 where the references lack the thing or disagree about it, up to 1."""
         return np.where(self.inside, self._placed(self.sureness[..., None])[..., 0], f32(1))
 
-    def suggestions(self, down: float, across: float, count: int = 5) -> Floats:
-        """Up to `count` clearly different a*b* that the forest finds likely at a spot, likeliest first."""
+    def suggestions(self, down: float, across: float) -> Floats:
+        """A few clearly different a*b* that the forest finds likely at a spot, likeliest first."""
         row, column = np.clip(self._in_box(np.array([down, across])), 0, 0.999) * self.sureness.shape
         found = [self.colors[int(row), int(column)]]
         if self.belief:
@@ -71,7 +72,7 @@ class Estimate:
             for index in np.argsort(-likely)[: np.count_nonzero(likely)]:
                 if np.linalg.norm(np.array(found) - self.belief.palette[index], axis=1).min() > 12:
                     found.append(self.belief.palette[index])
-        return np.array(found[:count])
+        return np.array(found[:_SUGGESTIONS])
 
     @serial_blas()
     def chroma(self, dabs: Dabs | None = None, saturation: float = 1.0) -> Chroma:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from retint.colorization.memory import COMPONENTS, Memory, Patches, Recall
-from retint.colorization.view import View
+from retint.colorization.view import BLOCKS, View
 from retint.core.arrays import Floats
 from retint.forest.stack import Stack
+from retint.vision.backbone import WIDTH
 from retint.vision.components import principal_axes
 from retint.vision.filters import resize
 from retint.vision.planes import LOCAL_PLANES, local_planes, surface_planes
@@ -54,7 +55,9 @@ def stack_of(planes: Floats, ranges: Floats) -> Stack:
 def traits_and_strangeness(view: View, patches: Patches, memory: Memory) -> tuple[Floats, Floats]:
     """Traits lie along the picture's own strongest axes, so they also tell apart things that no reference shows."""
     rows = patches.tokens.reshape(patches.lightness.size, -1)
-    rows = rows - rows.mean(0)
+    # The last two blocks say most about what a thing is, and least about where.
+    rows = rows[:, -2 * WIDTH :] * f32(np.sqrt(len(BLOCKS) / 2))
+    rows -= rows.mean(0)
     axes, _ = principal_axes(rows[:: -(-len(rows) // 400)], _TRAITS, np.random.default_rng(0))
     traits = (rows @ axes).reshape(*patches.lightness.shape, -1)
     enlarged = view.tones.enlarge(np.dstack([traits, memory.strangeness(patches)]))

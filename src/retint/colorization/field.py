@@ -31,6 +31,8 @@ class Belief:
     """(..., colours)"""
     palette: Floats
     """(colours, 2)"""
+    references: int = 1
+    """How many different photos it rests on."""
 
     def places(self) -> Floats:
         """(height, width, 2), in units of the longer side."""
@@ -100,8 +102,7 @@ def familiarity(belief: Belief) -> Floats:
 
 def restrain(belief: Belief, colors: Floats) -> Floats:
     """Unfamiliar things keep a little of their warmth, and lose the colour that they borrowed from the scene."""
-    # With very few references all is strange, and what is least so must still get its colour.
-    allowance = max(0, float(np.percentile(belief.strangeness[::2, ::2], 30)) + 0.08 - _KNOWN)
+    allowance = 0.12 / belief.references  # beside one photo all is strange, and must still get some colour
     lost = f32(0.85) * _ramp(belief.strangeness, _KNOWN + allowance, _STRANGE + 3 * allowance)
     warmth = np.minimum((colors @ _EARTH).clip(0, 13), 40 * (1 - belief.grey))[..., None] * _EARTH
     return np.asarray(colors + lost[..., None] * (warmth - colors))
@@ -115,8 +116,8 @@ def _regions(belief: Belief) -> Floats:
     """(pixels, regions): soft membership in clusters of traits, grey and place."""
     features = np.dstack([belief.traits / 0.2, belief.grey / 0.12, belief.places() / 0.5])
     features = features.reshape(belief.grey.size, -1)
-    centres = k_means(features[:: 1 + len(features) // 1500], _REGIONS, np.random.default_rng(0))
+    centres, _ = k_means(features[:: 1 + len(features) // 1500], _REGIONS, np.random.default_rng(0))
     scores = closeness(features, centres) - f32(0.5) * np.einsum("ij,ij->i", features, features)[:, None]
     members: Floats = np.exp(np.maximum(scores, -60, out=scores), out=scores)
-    members /= members @ np.ones((_REGIONS, 1), f32)
+    members /= members @ np.ones((len(centres), 1), f32)
     return members

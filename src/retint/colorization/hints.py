@@ -11,9 +11,10 @@ from retint.core.arrays import Array, Floats
 from retint.vision.components import k_means, nearest, squared_distances
 
 f32 = np.float32
-_MOST_POINTS = 48
-_CORRECTION = 32
-"""A dab about this far from the estimate, or further, means to repaint its object, not to adjust the light."""
+_MOST_POINTS = 32
+_ADJUSTMENTS = (1, 5), (8, 34)
+"""By the number of hinted objects, how far from the estimate a dab may be and still only adjust the light.
+Beyond that it repaints its object and nothing else. A user with one dab is pointing at a mistake."""
 _ESTIMATE_WEIGHT = 1.2
 _SHADING_KEPT = f32(0.3)
 
@@ -43,9 +44,17 @@ class Spreader:
         pixels, wanted = self._points(dabs)
         before = colors.reshape(-1, 2)
         errors = wanted - before[pixels]
-        adjusting = 1 / (1 + (_row_sums(errors * errors) / _CORRECTION**2) ** 2)
+        on_surface = self._on_surface(pixels)
+        shares = 1 / _row_sums(on_surface[pixels]).T  # the many points of a stroke count as one dab
+        adjustment = f32(np.interp(shares.sum(), *_ADJUSTMENTS))
+        adjusting = 1 / (1 + (_row_sums(errors * errors) / adjustment**2) ** 2)
         changed = before + self._drift(pixels, errors * adjusting)
-        changed = self._filled(changed, pixels, wanted, 1 - adjusting.T)
+        weights = np.sqrt(adjusting.T * shares) * self._lit_alike(pixels, wanted)
+        weights += (1 - adjusting.T) ** 2 * shares * on_surface * on_surface * on_surface
+        changed = self._filled(changed, pixels, wanted, weights)
+        changed *= 1 + f32(0.04) * np.minimum(
+            _row_sums(weights), 1
+        )  # a median of dabs is duller than they are
         at_spot = np.exp(np.maximum(squared_distances(self._spots, self._spots[pixels]) * f32(-0.5), -30))
         changed += at_spot @ (wanted - changed[pixels]) / np.maximum(_row_sums(at_spot), 1)
         return changed.reshape(colors.shape)
@@ -58,17 +67,29 @@ class Spreader:
         weights = np.linalg.solve(likeness[pixels] + 0.08 * np.eye(len(pixels)), errors / room[pixels])
         return np.asarray(room * (likeness @ weights.astype(f32)))
 
-    def _filled(self, colors: Floats, pixels: Array, wanted: Floats, repainting: Floats) -> Floats:
-        """Each pixel takes the weighted geometric median of its own colour and the dabs on its object."""
-        weights = _likeness(self._objects, pixels)
-        # A dab's colour does not run on to where the forest finds it less likely than at the dab.
+    def _on_surface(self, pixels: Array) -> Floats:
+        """(pixels, dabs) in 0..1. A dab near its object's rim is first moved to the middle, by mean shift."""
+        sample, centres = self._surfaces[::3], self._surfaces[pixels]
+        for _ in range(2):
+            near = np.maximum(1 - squared_distances(centres, sample), f32(1e-9))
+            centres = near @ sample / _row_sums(near)
+        distances = np.minimum(
+            squared_distances(self._surfaces, centres),
+            2 * squared_distances(self._surfaces, self._surfaces[pixels]),
+        )
+        rough = np.maximum(1 - distances, 0).reshape(*self.spread.shape, -1)
+        snapped = self.belief.smooth(rough, 0.12).reshape(distances.shape)
+        return np.asarray(snapped / np.diag(snapped[pixels]).clip(1e-6)).clip(0, 1)
+
+    def _lit_alike(self, pixels: Array, wanted: Floats) -> Floats:
+        """(pixels, dabs). A colour does not run on to where the forest finds it less likely than at its dab."""
         kinship = np.exp(np.maximum(squared_distances(self.belief.palette, wanted) * f32(-0.5 / 12**2), -30))
-        likely = self.belief.probabilities.reshape(len(colors), -1) @ kinship + f32(0.02)
+        likely = self.belief.probabilities.reshape(self.spread.size, -1) @ kinship + f32(0.02)
         likely = np.minimum(likely / np.diag(likely[pixels]), 1)
-        weights *= likely * np.sqrt(likely)
-        on_surface = np.maximum(1 - squared_distances(self._surfaces, self._surfaces[pixels]) / 4, 0)
-        weights += repainting * repainting * on_surface * on_surface
-        weights /= np.sqrt(_row_sums(weights[pixels]).T)  # a stroke's many points do not outvote one dab
+        return np.asarray(_likeness(self._objects, pixels) * likely * np.sqrt(likely))
+
+    def _filled(self, colors: Floats, pixels: Array, wanted: Floats, weights: Floats) -> Floats:
+        """Each pixel takes the geometric median of its own colour and the dabs, by their `weights` for it."""
         own_weight = f32(_ESTIMATE_WEIGHT) / np.minimum(self.spread.reshape(-1, 1) + 3, 30).clip(12)
 
         shading = _SHADING_KEPT * colors
@@ -97,7 +118,7 @@ class Spreader:
     def _surfaces(self) -> Floats:
         """Close over a whole object, whatever its folds and texture."""
         calm = replace(self.belief, grey=cv2.medianBlur(cv2.medianBlur(self.belief.grey, 5), 5))
-        return _features(calm.traits / 0.42, _joined(calm) / np.array([0.6, 0.6, 0.12], f32))
+        return _features(calm.traits / 0.62, _joined(calm) / np.array([1.6, 1.6, 0.3], f32))
 
     @cached_property
     def _spots(self) -> Floats:
@@ -112,7 +133,7 @@ class Spreader:
         if len(pixels) <= _MOST_POINTS:
             return pixels, colors
         features = np.hstack([self._objects[pixels], self._spots[pixels] / 8, colors / 3])
-        centres = k_means(features[:: 1 + len(pixels) // 4000], _MOST_POINTS, np.random.default_rng(0))
+        centres, _ = k_means(features[:: 1 + len(pixels) // 4000], _MOST_POINTS, np.random.default_rng(0))
         chosen = np.unique(nearest(centres, features))
         return pixels[chosen], colors[chosen]
 

@@ -24,7 +24,7 @@ from retint.vision.filters import resize
 from retint.vision.planes import surface_planes
 
 f32 = np.float32
-REVISION = 6
+REVISION = 1
 """Raised with any change to what is learnt: saved models and cached work of another revision are made again."""
 
 _LEARNING_FIELD, _PREDICTING_FIELD = 128, 160
@@ -109,7 +109,7 @@ class PlaneMethod:
         )
         guesses = [each[..., features.GUESS] if semantic else None for each in planes]
         colors = parallel_map(lambda n: lessons[n].targets(guesses[n], shared_cast)[pixels[n]], numbers)
-        palette = k_means(np.concatenate([each[::step] for each in colors]), _PALETTE, rng)
+        palette, _ = k_means(np.concatenate([each[::step] for each in colors]), _PALETTE, rng)
 
         classes = parallel_map(lambda each: nearest(each, palette), colors)
 
@@ -138,12 +138,18 @@ class PlaneMethod:
             patches = features.patches_of(view, view.tokens(detail))
             recall = self.memory.recall(patches)
             traits, strangeness = features.traits_and_strangeness(view, patches, self.memory)
+        references = self.memory.picture_count if self.memory else 1
         stack = features.stack_of(features.planes_of(view, recall), self.ranges)
         probabilities = self.forest.probabilities(stack)
         if worn:
             probabilities += f32(_FILM_SHARE) * (self.film_forest.probabilities(stack) - probabilities)
         return Belief(
-            view.field_grey, traits, strangeness, probabilities.reshape(*view.shape, -1), self.forest.palette
+            view.field_grey,
+            traits,
+            strangeness,
+            probabilities.reshape(*view.shape, -1),
+            self.forest.palette,
+            references,
         )
 
     def arrays(self) -> Arrays:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from retint.colorization.color_forest import Stored
-from retint.colorization.view import BLOCKS
+from retint.colorization.view import BLOCKS, TOKENS
 from retint.core.arrays import Array, Floats
 from retint.core.cache import Arrays
 from retint.core.kernels import kernel
@@ -127,6 +127,10 @@ class Memory:
         parts = np.array_split(projected, -(-len(projected) // _ROWS_AT_ONCE))
         best = np.concatenate(parallel_map(lambda part: closeness(part, known).max(1), parts))
         return np.reshape(np.einsum("ij,ij->i", centred, centred) - 2 * best, patches.lightness.shape)
+
+    @property
+    def picture_count(self) -> int:
+        return max(1, round(len(self.projected) / TOKENS))
 
     @cached_property
     def _keys(self) -> Floats:

@@ -14,7 +14,7 @@ from retint.vision.planes import stretched, without_grain
 from retint.vision.tones import Tones
 
 BLOCKS = (6, 9, 10, 11, 12)
-_TOKENS = 700
+TOKENS = 700
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class View:
 
     def tokens(self, detail: int = 1) -> Floats:
         """(rows, columns, features), of unit length."""
-        long_side = max(shape_of_area(self.grey.shape, _TOKENS * detail**2))
+        long_side = max(shape_of_area(self.grey.shape, TOKENS * detail**2))
         tokens = load_backbone().tokens(self.grey, long_side=long_side, blocks=BLOCKS)
         tokens /= np.sqrt(len(BLOCKS) * np.einsum("...i,...i", tokens, tokens))[..., None]
         return tokens.reshape(*tokens.shape[:2], -1)

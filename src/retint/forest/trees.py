@@ -34,7 +34,8 @@ class Trees:
 
     @cached_property
     def is_leaf(self) -> Array:
-        return np.asarray(tests_of(self.nodes) == Test.LEAF)
+        is_leaf: Array = tests_of(self.nodes) == Test.LEAF
+        return is_leaf
 
     @cached_property
     def leaf_count(self) -> int:

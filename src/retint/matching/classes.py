@@ -62,22 +62,3 @@ class Classes:
     def labels(self, lab: Floats) -> Array:
         """The cheapest class of each colour (eq. 7)."""
         return np.asarray(self.costs(lab).argmin(1))
-
-
-def k_means(points: Floats, count: int, rng: np.random.Generator, *, rounds: int = 6) -> tuple[Floats, Array]:
-    """At most `count` centres of (n, d) points, seeded by k-means++, and each point's centre."""
-    centres = [points[rng.integers(len(points))]]
-    norms = np.einsum("ij,ij->i", points, points)
-    nearest = np.full(len(points), np.inf)
-    for _ in range(count - 1):
-        nearest = np.minimum(nearest, norms - 2 * (points @ centres[-1]) + centres[-1] @ centres[-1]).clip(0)
-        if nearest.max() <= 1e-5 * norms.max():
-            break
-        centres.append(points[np.searchsorted(nearest.cumsum(), rng.random() * nearest.sum() * 0.999999)])
-    means = np.array(centres)
-    for _ in range(rounds):
-        closest = ((means * means).sum(1) - 2 * points @ means.T).argmin(1)
-        used, labels = np.unique(closest, return_inverse=True)
-        members = (labels == np.arange(len(used))[:, None]).astype(points.dtype)
-        means = members @ points / members.sum(1, keepdims=True)
-    return means, labels

@@ -10,9 +10,10 @@ from retint.color.lut import identity_table
 from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
 from retint.core.threads import parallel_map
-from retint.matching.classes import UNIT, Classes, k_means, moments
+from retint.matching.classes import UNIT, Classes, moments
 from retint.matching.object_map import A_TERM, B_TERM, GRADE_TERMS, STEPS, TONES, ObjectMap, terms
 from retint.matching.pairs import Pairs
+from retint.vision.components import k_means
 
 f32 = np.float32
 

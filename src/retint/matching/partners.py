@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from retint.core.arrays import Array, Floats
-from retint.matching.classes import k_means
 from retint.matching.pairs import draw
 from retint.matching.patches import Patches
+from retint.vision.components import k_means
 
 f32 = np.float32
 

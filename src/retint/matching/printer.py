@@ -12,13 +12,14 @@ from retint.color.baking import LabMap, TableMap, lab_to_linear, linear_to_lab, 
 from retint.color.difference import delta_e
 from retint.color.space import SRGB, RgbSpace
 from retint.core.arrays import Array, Floats
-from retint.matching.classes import Classes, k_means
+from retint.matching.classes import Classes
 from retint.matching.fitting import Prior, fit_map
 from retint.matching.inversion import invert
 from retint.matching.object_map import ObjectMap
 from retint.matching.pairs import Pairs
 from retint.matching.paper import PaperMap, PaperOptions, fit_paper
 from retint.matching.scans import WHITE, Print, gap_to_white
+from retint.vision.components import k_means
 
 f32 = np.float32
 

@@ -24,6 +24,7 @@ from retint.models.colorizer_file import read_colorizer, write_colorizer
 from retint.models.colorizing import Colorizing
 from retint.models.draft import Draft
 from retint.models.hints import Hints, Point
+from retint.models.options import check_seed
 from retint.models.references import read_references
 from retint.vision.weights import weights_path
 
@@ -54,8 +55,9 @@ class Colorizer:
         """
         if method not in (None, *METHODS):
             raise UsageError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
-        if not isinstance(seed, int) or seed < 0:
-            raise UsageError(f"seed must be a whole number from 0 up, not {seed!r}.")
+        if not isinstance(forest, ForestSettings | None):
+            raise UsageError(f"forest must be a retint.ForestSettings, not {type(forest).__name__}.")
+        seed = check_seed(seed)
         settings = forest or ForestSettings()
         settings.completed(method or "semantic")
         copies, reads = read_references(references)
@@ -88,7 +90,7 @@ class Colorizer:
         with serial_blas():
             if not recolor and not is_monochrome(preview.lab, preview.alpha):
                 raise SkippedError(
-                    f"{picture.name}: skipped, because it is in colour. --recolor colorizes it anew."
+                    f"{picture.name}: skipped, because it is in colour. --recolor (recolor=True) colorizes it anew."
                 )
             fitted, picked = self._fitted_for(preview.lab[..., 0])
         estimate = Estimate.make(fitted, preview.lab, detail=detail)

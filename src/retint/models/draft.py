@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +88,8 @@ class Draft:
         return replace(Picture.open((enlarged * 255 + 0.5).astype(np.uint8)), reads=self.reads)
 
 
-def check_saturation(saturation: float) -> None:
-    if not 0 <= saturation <= _MOST_SATURATION:
+def check_saturation(saturation: object) -> None:
+    if not (isinstance(saturation, Real) and 0 <= float(saturation) <= _MOST_SATURATION):
         raise UsageError(
-            f"saturation must be from 0 to {_MOST_SATURATION}, not {saturation}. 1 leaves it as estimated."
+            f"saturation must be from 0 to {_MOST_SATURATION}, not {saturation!r}. 1 leaves it as estimated."
         )

@@ -1,5 +1,6 @@
 """The hints that a user gives for colorizing: painted layers and single points."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,7 +33,9 @@ class Hints:
 
     @classmethod
     def of(cls, layers: Source | None, points: Iterable[Point]) -> Self:
-        if layers is not None and not isinstance(layers, Picture | np.ndarray):
+        if not isinstance(layers, str | os.PathLike | Picture | np.ndarray | None):
+            raise UsageError("hints is a painted layer or a folder of them. Give (x, y, colour) as points=.")
+        if isinstance(layers, str | os.PathLike):
             layers = Path(layers).absolute()
             if not layers.exists():
                 raise FileError(f"{layers}: no such file or folder. Check the name of the hints.")
@@ -123,6 +126,8 @@ def _painted(layer: Picture, page: Picture) -> Dabs:
         raise FileError(
             f"{layer.name}: has no transparency. Save only the strokes, as a PNG with a clear ground."
         )
+    if not preview.alpha.any():
+        notice(f"{layer.name}: nothing is painted on it, so it gives no hints.")
     # A stroke counts by its middle: a soft rim often spills over the object's edge.
     strongest = cv2.dilate(preview.alpha, np.ones((9, 9), np.uint8))
     painted = ((preview.alpha > 0.02) & (preview.alpha > 0.6 * strongest)).astype(np.uint8)

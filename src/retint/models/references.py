@@ -25,7 +25,8 @@ def read_references(sources: Source | Iterable[Source]) -> tuple[list[Reference]
         name = picture.path.name if picture.path else f"reference {number}"
         if copy:
             reference = Reference(name, copy["jpeg"], copy["mask"])
-            references.setdefault(reference.key, reference)
+            if (first := references.setdefault(reference.key, reference)) is not reference:
+                notice(f"{picture.path or name}: left out, because it is the same picture as {first.name}.")
         elif any(copies):
             notice(
                 f"{picture.path or name}: left out, because it is grey or toned. References must be in colour."

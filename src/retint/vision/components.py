@@ -35,15 +35,19 @@ def nearest(points: Floats, centres: Floats) -> Array:
     return np.asarray(closeness(points, centres).argmax(1))
 
 
-def k_means(points: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Centres that start far apart (Arthur and Vassilvitskii, 2007), so that rare points get their own."""
-    centres, gaps = np.zeros((count, points.shape[1]), f32), np.full(len(points), 1e12)
-    for number, draw in enumerate(rng.random(count)):
-        totals = np.cumsum(gaps)
-        centres[number] = points[np.searchsorted(totals, draw * totals[-1])]
-        gaps = np.minimum(gaps, squared_distances(points, centres[number, None])[:, 0] + 1e-9)
-    for _ in range(6):
-        members = np.eye(count, dtype=f32)[nearest(points, centres)]
-        sizes = members.sum(0)[:, None]
-        np.divide(members.T @ points, sizes, out=centres, where=sizes > 0)
-    return centres
+def k_means(points: Floats, count: int, rng: np.random.Generator, *, rounds: int = 6) -> tuple[Floats, Array]:
+    """At most `count` centres of (n, d) points, seeded by k-means++, and each point's centre."""
+    centres = [points[rng.integers(len(points))]]
+    norms = np.einsum("ij,ij->i", points, points)
+    gaps = np.full(len(points), np.inf)
+    for _ in range(count - 1):
+        gaps = np.minimum(gaps, norms - 2 * (points @ centres[-1]) + centres[-1] @ centres[-1]).clip(0)
+        if gaps.max() <= 1e-5 * norms.max():
+            break
+        centres.append(points[np.searchsorted(gaps.cumsum(), rng.random() * gaps.sum() * 0.999999)])
+    means = np.array(centres)
+    for _ in range(rounds):
+        used, labels = np.unique(nearest(points, means), return_inverse=True)
+        members = (labels == np.arange(len(used))[:, None]).astype(points.dtype)
+        means = members @ points / members.sum(1, keepdims=True)
+    return means, labels
