@@ -21,6 +21,6 @@ def test_a_blotch_gives_way_to_its_surface_but_another_object_does_not():
     probabilities = np.tile(np.array([0.2, 0.7, 0.1], np.float32), (60, 80, 1))
     probabilities[10:15, 10:15] = probabilities[40:45, 60:65] = (0.6, 0.3, 0.1)
     traits[40:45, 60:65] = 0.6
-    colors, _ = decide(agree(Belief(grey, traits, grey * 0, probabilities, PALETTE)))
+    colors, _ = decide(agree(Belief(grey, traits, grey + 0.05, probabilities, PALETTE)))
     assert np.linalg.norm(colors[12, 12] - GREEN) < 10
     assert np.linalg.norm(colors[42, 62] - RED) < 10

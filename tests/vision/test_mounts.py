@@ -29,3 +29,8 @@ def test_a_card_and_its_caption_are_outside(photo, tone, angle, oval):
 def test_ordinary_photos_have_no_mount(examples):
     for path in examples.rglob("*.jpg"):
         assert find_photograph(retint.Picture.open(path).preview(448).lab[..., 0].copy()).all(), path
+
+
+def test_a_plain_sky_over_a_straight_horizon_is_no_mount(photo):
+    photo[:130] = 85
+    assert find_photograph(photo.copy()).all()

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from retint.colorization.chroma import Chroma
-from retint.colorization.field import Belief, agree, decide, familiarity, restrain
+from retint.colorization.field import Belief, agree, decide, even_out, familiarity, restrain
 from retint.colorization.hints import Dabs, Spreader
 from retint.colorization.learning import PlaneMethod
 from retint.colorization.paper import PaperMethod
@@ -54,7 +54,7 @@ class Estimate:
     def from_belief(cls, lightness: Floats, inside: Array, belief: Belief) -> Self:
         agreed = agree(belief)
         colors, spread = decide(agreed)
-        colors = belief.smooth(restrain(agreed, colors), 0.04)
+        colors = belief.smooth(restrain(agreed, even_out(agreed, colors)), 0.04)
         decided = np.clip((_UNSURE - spread) / (_UNSURE - _SURE), 0, 1)
         return cls(lightness, inside, colors, familiarity(agreed) * decided, belief, spread)
 

@@ -1,7 +1,9 @@
 """From each pixel's histogram to one colour: a random field over the picture, then a decision."""
 
+import math
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from retint.core.arrays import Floats
@@ -11,7 +13,7 @@ from retint.vision.filters import smooth_within_edges
 f32 = np.float32
 _REGIONS = 32
 _BOLDNESS = 0.2
-_WELL_KNOWN, _KNOWN, _STRANGE = 0.42, 0.55, 0.7
+_WELL_KNOWN, _KNOWN, _STRANGE = 0.42, 0.54, 0.66
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
@@ -31,12 +33,16 @@ class Belief:
     """(..., colours)"""
     palette: Floats
     """(colours, 2)"""
-    references: int = 1
-    """How many different photos it rests on."""
+    references: float = math.inf
+    """How many photos it rests on, where that is known."""
 
     def places(self) -> Floats:
         """(height, width, 2), in units of the longer side."""
         return np.moveaxis(np.indices(self.grey.shape, f32), 0, 2) / f32(max(self.grey.shape))
+
+    def calmed(self) -> "Belief":
+        """Without fine texture, which is no edge."""
+        return replace(self, grey=cv2.medianBlur(cv2.medianBlur(self.grey, 5), 5))
 
     def smooth(self, planes: Floats, reach: float) -> Floats:
         """Spread planes over about `reach` (a share of the longer side), up to edges in grey or in traits."""
@@ -102,10 +108,19 @@ def familiarity(belief: Belief) -> Floats:
 
 def restrain(belief: Belief, colors: Floats) -> Floats:
     """Unfamiliar things keep a little of their warmth, and lose the colour that they borrowed from the scene."""
-    allowance = 0.12 / belief.references  # beside one photo all is strange, and must still get some colour
+    allowance = 0.13 / belief.references  # beside one photo all is strange, and must still get some colour
     lost = f32(0.85) * _ramp(belief.strangeness, _KNOWN + allowance, _STRANGE + 3 * allowance)
     warmth = np.minimum((colors @ _EARTH).clip(0, 13), 40 * (1 - belief.grey))[..., None] * _EARTH
     return np.asarray(colors + lost[..., None] * (warmth - colors))
+
+
+def even_out(belief: Belief, colors: Floats) -> Floats:
+    """Smooth colours over whole surfaces, where few or unlike references make them patchy."""
+    doubt = np.minimum(
+        _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(max(0, 8 / belief.references - 0.6)), 1
+    )
+    wide = belief.calmed().smooth(colors, 0.15)
+    return np.asarray(colors + f32(0.8) * doubt[..., None] * (wide - colors))
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:

@@ -1,9 +1,8 @@
 """Spreading the user's dabs of colour over their objects, and over like ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from retint.colorization.field import Belief
@@ -117,7 +116,7 @@ class Spreader:
     @cached_property
     def _surfaces(self) -> Floats:
         """Close over a whole object, whatever its folds and texture."""
-        calm = replace(self.belief, grey=cv2.medianBlur(cv2.medianBlur(self.belief.grey, 5), 5))
+        calm = self.belief.calmed()
         return _features(calm.traits / 0.62, _joined(calm) / np.array([1.6, 1.6, 0.3], f32))
 
     @cached_property

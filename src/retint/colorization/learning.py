@@ -138,7 +138,7 @@ class PlaneMethod:
             patches = features.patches_of(view, view.tokens(detail))
             recall = self.memory.recall(patches)
             traits, strangeness = features.traits_and_strangeness(view, patches, self.memory)
-        references = self.memory.picture_count if self.memory else 1
+        references = self.memory.picture_count if self.memory else np.inf
         stack = features.stack_of(features.planes_of(view, recall), self.ranges)
         probabilities = self.forest.probabilities(stack)
         if worn:

@@ -6,7 +6,7 @@ from retint.core.arrays import Array, Floats
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import find_photograph
 
-_MOST_RESIDUAL_WARM, _MOST_RESIDUAL_COLD = 7.0, 5.0
+_MOST_RESIDUAL_WARM, _MOST_RESIDUAL_COLD = 7.0, 5.8
 """Haze, snow and sea make real photos nearly all blue far more often than a cyanotype does."""
 _MOST_OFF_HUE = 9.0
 _MOST_TONE = 45.0

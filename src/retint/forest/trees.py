@@ -34,8 +34,7 @@ class Trees:
 
     @cached_property
     def is_leaf(self) -> Array:
-        is_leaf: Array = tests_of(self.nodes) == Test.LEAF
-        return is_leaf
+        return np.asarray(tests_of(self.nodes) == Test.LEAF)
 
     @cached_property
     def leaf_count(self) -> int:
@@ -43,7 +42,7 @@ class Trees:
 
     @cached_property
     def _leaf_numbers(self) -> Array:
-        return (np.cumsum(self.is_leaf) - 1).astype(np.uint32)
+        return np.asarray(np.cumsum(self.is_leaf) - 1, np.uint32)
 
     def is_sound(self, read_count: int) -> bool:
         """Whether every path stays inside the arrays and ends, for samples with this many reads."""

@@ -63,7 +63,11 @@ def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None
             others += area
     covered = photographs.sum()
     is_margin = 0.2 * region.sum() < covered < 0.995 * core.sum() and others < 0.15 * covered
-    if not is_margin or np.mean(photographs[rim]) > 0.45:
+    # A clear sky over the sea is plain too, but a margin lies on two opposite sides at least.
+    spans = zip(bounds_of(photographs), bounds_of(core), strict=True)
+    if not is_margin or not any(
+        outer.start < inner.start and inner.stop < outer.stop for inner, outer in spans
+    ):
         return None
     # Sky and road can frame a house too, but they do not end at a sharp step nearly all around.
     edge = (photographs > _eroded(photographs, 1)) & (_eroded(core, 2) > 0)
