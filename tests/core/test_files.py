@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -23,3 +24,17 @@ def test_a_dead_process_leftovers_are_removed_and_a_live_ones_are_not(tmp_path):
         partial.touch()
         remove_abandoned(tmp_path)
         assert list(tmp_path.iterdir()) == [partial]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses permission bits")
+def test_a_file_is_flushed_before_it_replaces_another_and_takes_its_permissions(tmp_path, monkeypatch):
+    target = tmp_path / "a.txt"
+    target.write_text("old")
+    target.chmod(0o640)
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append((file.read(), target.read_text())))
+    for durable in (True, False):
+        with whole_file(target, durable=durable) as partial:
+            partial.write_text("new")
+    assert flushed == [(b"new", "old")]
+    assert target.stat().st_mode & 0o777 == 0o640

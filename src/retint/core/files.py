@@ -1,9 +1,11 @@
 """Writing files so that they appear whole or not at all, and never in the place of an input."""
 
+import errno
 import os
 import platform
 import re
 import secrets
+import shutil
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator
@@ -11,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from retint.core.errors import FileError
+from retint.core.errors import FileError, UsageError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Identity: TypeAlias = tuple[int, int] | str
@@ -22,14 +24,21 @@ _ABANDONED_AFTER_SECONDS = 3600
 
 
 @contextmanager
-def whole_file(path: PathLike) -> Iterator[Path]:
-    """Yield a hidden path beside `path`, and move it there once the block has ended without an error."""
+def whole_file(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, and move it there once the block has ended without an error.
+
+    A file that it replaces passes on its permissions. Only a `durable` file is also whole after a power cut.
+    """
     target = Path(path)
     partial = target.parent / f".retint-{_HOST}-{os.getpid()}-{secrets.token_hex(4)}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
+            if durable:
+                _flush(partial)
+            with suppress(OSError):  # there is no such file yet, or the disk knows no permissions
+                shutil.copymode(target, partial)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
@@ -37,6 +46,20 @@ def whole_file(path: PathLike) -> Iterator[Path]:
         raise FileError(
             f"{target}: cannot be written ({error.strerror or error}). Make room, or choose another place."
         ) from error
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        try:
+            os.fsync(file)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network drives cannot
+                raise
+
+
+def check_path(path: object, purpose: str) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"{purpose} must be a file's path, not {type(path).__name__}.")
 
 
 def remove_abandoned(folder: Path) -> None:
