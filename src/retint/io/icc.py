@@ -1,5 +1,6 @@
 """ICC profiles as bytes: the built-in ones, and converting pixels between two of them with Little CMS."""
 
+import struct
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -33,18 +34,42 @@ def built_in(name: str) -> bytes:
 
         return bytes(pyvips.Image.profile_load(name))
     if name == "prophoto":
-        return matrix_profile([0.3457, 0.3585], [0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001], 1.8)
+        return matrix_profile(
+            [0.3457, 0.3585],
+            [0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001],
+            1.8,
+            "ProPhoto RGB (compatible)",
+        )
     from imagecodecs import cms_profile
 
     return _undated(cms_profile(name.replace("-", "")))
 
 
-def matrix_profile(white: Sequence[float], primaries: Sequence[float], gamma: float) -> bytes:
+def matrix_profile(white: Sequence[float], primaries: Sequence[float], gamma: float, name: str) -> bytes:
     """From the x and y of white, and of red, green and blue."""
     from imagecodecs import cms_profile
 
     points = [value for at in (0, 2, 4) for value in (*primaries[at : at + 2], 1.0)]
-    return _undated(cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma))
+    return _renamed(
+        _undated(cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma)), name
+    )
+
+
+@cache
+def bt2020() -> bytes:
+    return matrix_profile(
+        [0.3127, 0.3290], [0.708, 0.292, 0.170, 0.797, 0.131, 0.046], 2.2, "BT.2020, gamma 2.2"
+    )
+
+
+def _renamed(profile: bytes, name: str) -> bytes:
+    """A version 4 profile with a new description at its end, to which the table of tags points."""
+    text = name.encode("utf-16-be")
+    tag = struct.pack(">4s4xII4sII", b"mluc", 1, 12, b"enUS", len(text), 28) + text
+    renamed = bytearray(profile + tag + bytes(-len(tag) % 4))
+    struct.pack_into(">II", renamed, profile.index(b"desc", 128) + 4, len(profile), len(tag))
+    struct.pack_into(">I", renamed, 0, len(renamed))
+    return bytes(renamed)
 
 
 def _undated(profile: bytes) -> bytes:

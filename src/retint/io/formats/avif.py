@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from retint.io.formats import jpeg, vips
-from retint.io.icc import built_in, matrix_profile
+from retint.io.icc import bt2020, built_in
 from retint.io.metadata import Metadata
 from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
 
@@ -43,7 +43,7 @@ def _coded_profile(head: bytes) -> bytes:
     if curve in _HDR_CURVES:
         raise UnsupportedError("is an HDR picture. Export it with a standard range first.")
     if primaries == _BT2020:
-        return matrix_profile([0.3127, 0.3290], [0.708, 0.292, 0.170, 0.797, 0.131, 0.046], 2.2)
+        return bt2020()
     return built_in("p3") if primaries == _DISPLAY_P3 else b""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from retint.core.arrays import Pixels
 from retint.io import exif
-from retint.io.formats import vips
+from retint.io.formats import vips, ycbcr
 from retint.io.ifd import (
     BYTE,
     LONG,
@@ -95,6 +95,8 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
     else:
         options = {"page": index, "unlimited": True}  # or one strip of over 50 MB is refused
         strips = partial(vips.read_strips, path, "tiff", options)
+        if photometric == _YCBCR:
+            strips = partial(ycbcr.read_as_rgb, strips, tags)
         if photometric == _PALETTE:  # libvips narrows a palette to grey or to 8 bits where it can
             image = vips.load(path, "tiff", options)
             model, dtype = "grey" if image.bands < 3 else "rgb", np.dtype(vips.DTYPES[image.format])

@@ -10,7 +10,7 @@ import numpy as np
 
 from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
-from retint.io.icc import built_in, matrix_profile
+from retint.io.icc import bt2020, built_in
 from retint.io.metadata import Metadata
 from retint.io.page import Page, Painter
 from retint.io.picture import Picture
@@ -104,5 +104,5 @@ def _lightnesses(layout: Layout) -> Floats:
 def _profile(primaries: int) -> bytes:
     """BT.709 and the near-identical primaries of standard definition are taken for sRGB, as players do."""
     if primaries == 9:  # ITU-R BT.2020
-        return matrix_profile((0.3127, 0.3290), (0.708, 0.292, 0.170, 0.797, 0.131, 0.046), 2.2)
+        return bt2020()
     return built_in("p3") if primaries in (11, 12) else b""
