@@ -107,3 +107,11 @@ def test_stale_xmp_goes_in_either_syntax_and_its_neighbours_stay():
     packet = b"""<d tiff:Orientation = '6' a:b="1"><xmp:Thumbnails><x/>
         </xmp:Thumbnails><tiff:ImageWidth x="/"/><tiff:OrientationNote>kept</tiff:OrientationNote></d>"""
     assert xmp.refreshed(packet) == b'<d a:b="1"><tiff:OrientationNote>kept</tiff:OrientationNote></d>'
+
+
+def test_an_iptc_caption_joins_a_description_in_another_language(tmp_path):
+    source, target = write(tmp_path / "a.jpg"), tmp_path / "b.webp"
+    exiftool("-XMP:Description-de=Hafen", "-IPTC:Caption-Abstract=Quay & boats", source)
+    Picture.open(source).save(target)
+    tags = tags_of(target)[0]
+    assert (tags["XMP:Description"], tags["XMP:Description-de"]) == ("Quay & boats", "Hafen")

@@ -46,7 +46,10 @@ def merged_into(packet: bytes, record: bytes) -> bytes:
         texts = [
             re.sub(r"[\0-\b\v\f\x0e-\x1f]", "", raw.decode(encoding, "replace")) for raw in fields[2, number]
         ]
-        if not texts or name.encode() in packet:
+        if not texts:
+            continue
+        if name.encode() in packet:
+            packet = xmp.with_default_language(packet, name, texts[0])
             continue
         content = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", texts[0]) if number == _DATE else texts[0]
         language = ' xml:lang="x-default"' if kind == "Alt" else ""

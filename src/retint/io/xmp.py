@@ -45,6 +45,15 @@ def with_description(packet: bytes, declarations: str, elements: str) -> bytes:
     )
 
 
+def with_default_language(packet: bytes, name: str, text: str) -> bytes:
+    """If the property is a list of translations with no default, `text` becomes that."""
+    found = re.search(rb"(?s)(<%s(?:\s[^>]*)?>\s*<rdf:Alt\s*)(?:/>|>(.*?)</rdf:Alt>)" % name.encode(), packet)
+    if not found or re.search(rb"""lang\s*=\s*["']x-default""", others := found[2] or b""):
+        return packet
+    default = f'<rdf:li xml:lang="x-default">{escape(text)}</rdf:li>'.encode()
+    return b"%s>%s%s</rdf:Alt>%s" % (packet[: found.end(1)], default, others, packet[found.end() :])
+
+
 def read_property(packet: bytes, name: str) -> str | None:
     found = re.search(rb"""%s(?:=["']|>)([^"'<]*)""" % name.encode(), packet)
     return found[1].decode(errors="replace") if found else None
