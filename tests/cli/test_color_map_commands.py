@@ -111,3 +111,30 @@ def test_segment_draws_and_lists_the_objects(capsys):
     assert sum(each["area"] for each in segments) == pytest.approx(1)
     assert set(segments[0]["clouds"]) == {"before", "after", "reference"}
     assert names() == {"a.segmented.png"}
+
+
+def test_resume_keeps_the_map_of_a_finished_result_and_replaces_none():
+    line = "match a.png --like like.png --save look.cube --resume"
+    assert run(line) == 0
+    Path("look.cube").write_text("mine")
+    before = Path("a.matched.png").read_bytes()
+    assert run(line) == 0
+    assert run(f"{line} --strength 0.5") == 1
+    assert Path("look.cube").read_text() == "mine" and Path("a.matched.png").read_bytes() == before
+    Path("look.cube").unlink()
+    assert run(line) == 0
+    assert "LUT_3D_SIZE" in Path("look.cube").read_text()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_mask_of_zeros_and_ones_is_a_mask_and_an_empty_one_an_error(capsys, dtype):
+    mask = np.zeros(SMALL.shape[:2], dtype)
+    tifffile.imwrite("empty.tif", mask)
+    mask[:, :90] = 1
+    tifffile.imwrite("ones.tif", mask)
+    tifffile.imwrite("white.tif", mask * np.iinfo(dtype).max)
+    for name, code in (("ones", 0), ("white", 0), ("empty", 1)):
+        assert run(f"match a.png --like like.png --only {name}.tif -o {name}.png") == code
+    assert "empty.tif: the mask chooses nothing" in capsys.readouterr().err
+    assert np.array_equal(load("ones.png"), load("white.png"))
+    assert not np.array_equal(load("ones.png"), SMALL)

@@ -141,6 +141,10 @@ def test_resume_redoes_what_changed_and_spares_other_files(box):
         (UsageError, "box", "out", {"format": "doc"}),
         (UsageError, "box", "out", {"quality": 101}),
         (UsageError, [], "out", {}),
+        (UsageError, "box/a.png", "a.psd", {}),
+        (UsageError, "box/a.png", "a.PDF", {}),
+        (UsageError, "box", "out", {"progress": True}),
+        (UsageError, "box", "out", {"on_outcome": True}),
         (FileError, "absent", "out", {}),
         (FileError, "empty", "out", {}),
         (FileError, "box/a.png", "box/a.png", {"overwrite": True}),
@@ -217,3 +221,35 @@ print(retint.process(Dim(), "box", "out").failed[0].message)
 """
     assert b"large.png: cannot be written" in start(script).communicate()[0]
     assert listing(Path("out")) == ["a.png", "b [1].JPG", "deep/er/c.tif"]
+
+
+def test_resume_spares_the_result_of_another_input_or_command(box):
+    first, second = write(Path("A/1.tif")), write(Path("B/1.tif"), ~scene())
+    os.utime(second, ns=(0, first.stat().st_mtime_ns))
+    process(Dim(), "A", "out")
+    before = Path("out/1.tif").read_bytes()
+    for model, inputs, output in (
+        (Dim(), "B", "out"),
+        (Dim(word="x"), "A", "out"),
+        (Dim(), "B", "out/1.tif"),
+    ):
+        message = process(model, inputs, output, resume=True).failed[0].message
+        assert "already exists" in message and "--resume" not in message
+    assert Path("out/1.tif").read_bytes() == before
+    assert process(Dim(), "B", "out", resume=True, overwrite=True).written
+
+
+def test_resume_follows_files_that_were_moved(box):
+    process(Dim(), box, "out")
+    Path("shelf").mkdir()
+    box.rename("shelf/box")
+    assert len(process(Dim(), "shelf/box", "out", resume=True).having("current")) == 3
+    Path("out").rename("shelf/out")
+    write(Path("shelf/box/a.png"), ~scene())
+    summary = process(Dim(), "shelf/box", "shelf/out", resume=True)
+    assert [outcome.status for outcome in summary.outcomes] == ["written", "current", "current"]
+
+
+def test_a_plain_rerun_points_to_resume(box):
+    process(Dim(), box, "out")
+    assert ["--resume" in outcome.message for outcome in process(Dim(), box, "out").failed] == [True] * 3

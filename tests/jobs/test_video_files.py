@@ -359,3 +359,13 @@ def test_without_pyav_stills_work_and_video_says_what_to_install(tmp_path):
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 1 and "pip install 'retint[video]'" in done.stderr
     assert (tmp_path / "a.graded.png").exists()
+
+
+def test_resume_spares_the_result_of_another_video(tmp_path, same):
+    for name, frames in (("A", 3), ("B", 4)):
+        (tmp_path / name).mkdir()
+        pattern(tmp_path / name / "a.mp4", H264, frames=frames)
+    result = retint.process(same, tmp_path / "A", tmp_path / "out").written[0].output
+    before = result.read_bytes()
+    assert retint.process(same, tmp_path / "B", tmp_path / "out", resume=True).failed
+    assert result.read_bytes() == before

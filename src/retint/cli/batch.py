@@ -12,6 +12,7 @@ from retint.core.errors import UsageError
 if TYPE_CHECKING:
     from retint.jobs.batch import Model, Summary
     from retint.jobs.task import Outcome
+    from retint.models.operation import Operation
 
 _COUNTED = {
     "written": "written",
@@ -45,17 +46,29 @@ def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespace) -> int:
     """Check the call and its inputs, only then make the operation, run it, and return the exit code."""
+    told: set[str] = set()
+    summary = _process(
+        make_operation, arguments, arguments.dry_run, lambda outcome: _show_outcome(outcome, arguments, told)
+    )
+    _show_summary(summary, arguments)
+    return 1 if summary.failed else 0
+
+
+def _process(
+    make_operation: "Callable[[], Model]",
+    arguments: argparse.Namespace,
+    dry_run: bool,
+    on_outcome: "Callable[[Outcome], None] | None" = None,
+) -> "Summary":
     from retint.jobs.batch import process
 
-    told: set[str] = set()
-
-    summary = process(
+    return process(
         make_operation,
         arguments.inputs,
         arguments.output,
         overwrite=arguments.overwrite,
         resume=arguments.resume,
-        dry_run=arguments.dry_run,
+        dry_run=dry_run,
         format=arguments.format,
         quality=arguments.quality,
         strip=arguments.strip,
@@ -64,25 +77,47 @@ def run_batch(make_operation: "Callable[[], Model]", arguments: argparse.Namespa
         sequence=arguments.sequence,
         fps=arguments.fps,
         scheduler=arguments.scheduler,
-        on_outcome=lambda outcome: _show_outcome(outcome, arguments, told),
+        on_outcome=on_outcome,
     )
-    _show_summary(summary, arguments)
-    return 1 if summary.failed else 0
 
 
-def only_input(arguments: argparse.Namespace, option: str, side_output: str) -> Path:
-    """The one input that an option's extra file is about."""
+def only_input(arguments: argparse.Namespace, option: str, side_output: str, word: str) -> Path:
+    """The one input that an option's extra file is about. `word` is that of the operation."""
     from retint.io.formats.catalog import is_video
-    from retint.jobs.naming import find_inputs
+    from retint.jobs.batch import only_result
+    from retint.jobs.naming import find_inputs, same_name
 
-    if arguments.output and Path(side_output).resolve() == Path(arguments.output).resolve():
-        raise UsageError(f"{side_output}: named by both -o and {option}. Give each its own name.")
     inputs = find_inputs(arguments.inputs)
     if len(inputs) > 1:
         raise UsageError(f"{option} writes one file, so it needs one input, not {len(inputs)}.")
     if is_video(inputs[0].path):
         raise UsageError(f"{inputs[0].path}: {option} is for a picture, not a video. Give it a still.")
+    result = only_result(
+        inputs[0], arguments.output, word, format=arguments.format, output_profile=arguments.output_profile
+    )
+    if any(same_name(Path(side_output), Path(taken)) for taken in (result, arguments.output) if taken):
+        raise UsageError(
+            f"{side_output}: would be both the result and the file of {option}. Give each its own name."
+        )
     return inputs[0].path
+
+
+def side_output_is_due(
+    path: str, source: Path, operation: "Operation", arguments: argparse.Namespace
+) -> bool:
+    """Raise if an option's extra file may not be written. --resume keeps that of a finished result."""
+    from retint.io.outputs import guard_output
+
+    is_kept = (
+        arguments.resume
+        and not arguments.overwrite
+        and Path(path).is_file()
+        and bool(_process(lambda: operation, arguments, dry_run=True).having("current"))
+    )
+    guard_output(path, reads=(source, *operation.reads), overwrite=arguments.overwrite or is_kept)
+    if is_kept:
+        say(f"{path} exists, and is left as it is.", arguments)
+    return not is_kept
 
 
 def _show_outcome(outcome: "Outcome", arguments: argparse.Namespace, told: set[str]) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -79,7 +80,15 @@ def _run(words: list[str]) -> int:
     )
     command.add_arguments(parser)
     _add_shared_arguments(parser)
-    arguments = parser.parse_intermixed_args(words[1:])
+    try:
+        arguments = parser.parse_intermixed_args(words[1:])
+    except UsageError as error:
+        missing = re.search(r"are required: ([A-Z]+)\.", str(error))
+        if missing and "--like" in words:
+            raise UsageError(
+                f"No {missing[1]} is left, because --like takes every name after it. Put {missing[1]} first."
+            ) from error
+        raise
 
     from retint.core.threads import set_threads
 

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from retint.core.errors import UsageError
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -31,6 +33,8 @@ _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=(
 @contextmanager
 def listening(listener: Listener | None) -> Iterator[None]:
     """Send the events of the calls made inside the block to `listener`, possibly from other threads."""
+    if listener and not callable(listener):
+        raise UsageError(f"Progress goes to a function that takes an event, such as print, not {listener!r}.")
     token = _listeners.set((*_listeners.get(), listener) if listener else _listeners.get())
     try:
         yield

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from retint.core.errors import FileError
 from retint.core.files import Identity, identity
@@ -11,6 +11,8 @@ from retint.io.formats.catalog import BY_SUFFIX
 
 if TYPE_CHECKING:
     from retint.io.picture import Picture, Source
+
+_One = TypeVar("_One")
 
 # Thumbnail stores and waste bins of Synology, macOS archives, QNAP and Windows.
 _SYSTEM_FOLDERS = {"@eaDir", "__MACOSX", "#recycle", "@Recycle", "$RECYCLE.BIN", "System Volume Information"}
@@ -82,14 +84,19 @@ def without_clutter(paths: list[Path]) -> list[Path]:
     return kept or paths
 
 
-def open_pictures(sources: "Source | Iterable[Source]") -> "list[Picture]":
-    """Open files, folders (with their subfolders, sorted), Pictures and arrays. Finding none is an error."""
+def as_list(given: "_One | Iterable[_One]") -> "list[_One]":
+    """One or several as a list. A text and an array are one, although they can be iterated."""
     import numpy as np
 
+    is_one = isinstance(given, str | np.ndarray) or not isinstance(given, Iterable)
+    return [given] if is_one else list(given)  # type: ignore[list-item, arg-type]
+
+
+def open_pictures(sources: "Source | Iterable[Source]") -> "list[Picture]":
+    """Open files, folders (with their subfolders, sorted), Pictures and arrays. Finding none is an error."""
     from retint.io.picture import Picture
 
-    single = isinstance(sources, str | np.ndarray) or not isinstance(sources, Iterable)
-    listed: list[Source] = [sources] if single else list(sources)  # type: ignore[list-item, arg-type]
+    listed: list[Source] = as_list(sources)
     wanted = set(
         without_clutter([Path(source) for source in listed if isinstance(source, str | os.PathLike)])
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from retint.core.files import PathLike, check_target, identities, remove_abandoned
+from retint.core.files import PathLike, check_path, check_target, identities, remove_abandoned
 
 
 def guard_output(path: PathLike, *, reads: Iterable[PathLike | None] = (), overwrite: bool = False) -> Path:
@@ -11,6 +11,7 @@ def guard_output(path: PathLike, *, reads: Iterable[PathLike | None] = (), overw
 
     Call it before the slow work. `reads` are files; None is ignored, so `picture.path` will do.
     """
+    check_path(path, "The place to save to")
     check_target(path, identities(filter(None, reads)), overwrite=overwrite)
     remove_abandoned(Path(path).parent)
     return Path(path)

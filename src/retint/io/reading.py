@@ -1,7 +1,7 @@
 """From a file or an array to its pages, with one clear error for each way in which that fails."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError, RetintError, UsageError
+from retint.io.finding import file_state
 from retint.io.formats.catalog import is_video, recognize
 from retint.io.raster import Raster, UnsupportedError, check_size, plain_layout, whole_reader
 
@@ -22,7 +23,13 @@ def read_file(path: Path) -> list[Raster]:
             raise UnsupportedError(problem or "no such file. Check the name.")
         if path.stat().st_size == 0:
             raise UnsupportedError("the file is empty. Copy or scan it again.")
+        place = path.absolute()
+        state = file_state(place)
         if (found := recognize(path)) is None:
+            if path.suffix.lower() == ".retint":
+                raise UnsupportedError(
+                    "is a saved model, not a picture. Give it to --model, or to 'retint apply'."
+                )
             if is_video(path):
                 raise UnsupportedError(
                     "is a video, not a picture. Use a still here; a video can be the INPUT of colorize, "
@@ -31,10 +38,15 @@ def read_file(path: Path) -> list[Raster]:
             raise UnsupportedError(
                 "not a picture that Retint reads, or damaged. Save it as TIFF, PNG or JPEG."
             )
-        pages: list[Raster] = found.codec.read(path.absolute())
+        pages: list[Raster] = found.codec.read(place)
         for page in pages:
             check_size(page.width, page.height)
-    return [replace(page, read=partial(_checked_strips, path, page)) for page in pages]
+    return [
+        replace(
+            page, read=partial(_checked_strips, path, partial(_check_unchanged, path, place, state), page)
+        )
+        for page in pages
+    ]
 
 
 def read_array(array: Array) -> Raster:
@@ -48,6 +60,8 @@ def read_array(array: Array) -> Raster:
     pixels = np.atleast_3d(np.asarray(array))
     if _is_beyond_white(pixels):
         raise UsageError("A picture's float array must be in 0..1. Divide it by its white, such as 255.")
+    if is_float and _is_below_black(pixels):
+        raise UsageError("A picture's float array must be in 0..1. If it is in -1..1, pass (array + 1) / 2.")
     model, extras = plain_layout(pixels.shape[2])
     return Raster(
         width=pixels.shape[1],
@@ -61,10 +75,41 @@ def read_array(array: Array) -> Raster:
 
 def _is_beyond_white(pixels: Pixels) -> bool:
     """Whether floats are on another scale, such as 0..255, and do not merely overshoot in places."""
-    return pixels.dtype.kind == "f" and bool((pixels[:: len(pixels) // 32 + 1, ::8] > 4).mean() > 0.5)
+    return pixels.dtype.kind == "f" and bool((_some(pixels) > 4).mean() > 0.5)
 
 
-def _checked_strips(path: Path, page: Raster, rows: int, shrink: int) -> Iterator[Pixels]:
+def _is_below_black(pixels: Pixels) -> bool:
+    """Whether floats are centred on 0, and do not merely undershoot, as noise and resampling do."""
+    some = _some(pixels)
+    return bool((some < -0.02).mean() > 0.5 or (some < -0.3).mean() > 0.03)
+
+
+def _some(pixels: Pixels) -> Pixels:
+    return pixels[:: len(pixels) // 32 + 1, ::8]
+
+
+def _check_unchanged(path: Path, place: Path, state: tuple[str, int, int]) -> None:
+    """Pixels are read long after the header, and after colours were planned for them."""
+    with suppress(FileError):
+        if file_state(place) == state:
+            return
+    raise FileError(f"{path}: was changed, moved or deleted after it was opened. Open it again.")
+
+
+def _checked_strips(
+    path: Path, check_unchanged: Callable[[], None], page: Raster, rows: int, shrink: int
+) -> Iterator[Pixels]:
+    check_unchanged()
+    try:
+        for strip in _fitting_strips(path, page, rows, shrink):
+            check_unchanged()
+            yield strip
+    except FileError:
+        check_unchanged()  # a file that is being rewritten looks damaged
+        raise
+
+
+def _fitting_strips(path: Path, page: Raster, rows: int, shrink: int) -> Iterator[Pixels]:
     """Kernels trust the size that the header gave, so the pixels are held to it."""
     with _explained(path):
         height = 0

@@ -80,6 +80,8 @@ def process(
     `scheduler` is the address of a Dask cluster whose workers see the same paths.
     `progress` gets Progress and Notice events, and `on_outcome` each outcome, from any thread.
     """
+    if on_outcome and not callable(on_outcome):
+        raise UsageError(f"on_outcome must be a function that takes an outcome, not {on_outcome!r}.")
     with listening(progress):
         saving = Saving(quality, strip, None if output_profile is None else named_profile(output_profile))
         color_model = profile_model(saving.profile or b"") or "rgb"
@@ -115,6 +117,24 @@ def process(
         sequences = _sequences(found) if sequence and not filming.sequence else []
         job = Job(operation, saving, filming, overwrite, resume, dry_run)
         return _run(job, pairs, sequences, scheduler, on_outcome)
+
+
+def only_result(
+    source: naming.Input,
+    output: PathLike | None,
+    word: str,
+    *,
+    format: str | None = None,
+    output_profile: PathLike | None = None,
+) -> Path:
+    """The name that `process` gives the result of a single picture."""
+    if output is not None and naming.names_a_file(output):
+        return Path(output)
+    color_model = profile_model(b"" if output_profile is None else named_profile(output_profile)) or "rgb"
+    suffix = naming.result_suffix(
+        source.path, None if format is None else writable_format(format), color_model
+    )
+    return naming.name_results([source], [suffix], None if output is None else Path(output), word)[0]
 
 
 def _sequences(found: list[naming.Input]) -> list[Sequence]:

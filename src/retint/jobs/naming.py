@@ -12,19 +12,26 @@ from pathlib import Path
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
-from retint.io.finding import files_in, without_clutter
+from retint.io.finding import as_list, files_in, without_clutter
 from retint.io.formats.catalog import (
     BY_SUFFIX,
     PNG,
     TIFF,
     UNREAD_SUFFIXES,
     VIDEO_SUFFIXES,
+    WRITTEN,
     Format,
     is_video,
     recognize,
     writable_format,
 )
 from retint.io.video.kinds import Filming, check_container, open_video
+
+_UNWRITTEN_SUFFIXES = UNREAD_SUFFIXES | {
+    ".pdf", ".eps", ".ps", ".svg", ".ai", ".xcf", ".ico",
+    ".doc", ".docx", ".html", ".txt", ".zip", ".cube", ".retint",
+}  # fmt: skip
+"""An output with one of these is meant as a file, not as a folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +47,7 @@ class Input:
 
 def find_inputs(inputs: PathLike | Iterable[PathLike]) -> list[Input]:
     """Each file once. A missing one stays in the list, to fail in its turn, unless nothing else is there."""
-    listed = [inputs] if isinstance(inputs, str) or not isinstance(inputs, Iterable) else list(inputs)
+    listed: list[PathLike] = as_list(inputs)
     if not listed or not all(isinstance(name, str | os.PathLike) and name for name in listed):
         raise UsageError("The inputs of a batch are files and folders. Name at least one.")
     found: dict[str, Input] = {}
@@ -67,7 +74,11 @@ def find_inputs(inputs: PathLike | Iterable[PathLike]) -> list[Input]:
 
 def names_a_file(output: PathLike) -> bool:
     suffix = Path(output).suffix.lower()
-    return (suffix in BY_SUFFIX or suffix in VIDEO_SUFFIXES) and not os.fspath(output).endswith(("/", os.sep))
+    return (suffix in BY_SUFFIX or suffix in VIDEO_SUFFIXES) and not _ends_like_a_folder(output)
+
+
+def _ends_like_a_folder(output: PathLike) -> bool:
+    return os.fspath(output).endswith(("/", os.sep))
 
 
 def check_output(
@@ -78,6 +89,12 @@ def check_output(
     if not names_a_file(output):
         if Path(output).is_file():
             raise UsageError(f"{output}: is a file, but not a picture. Name a folder, a picture or a video.")
+        suffix = Path(output).suffix.lower()
+        if suffix in _UNWRITTEN_SUFFIXES and not (Path(output).is_dir() or _ends_like_a_folder(output)):
+            raise UsageError(
+                f"{output}: results cannot be written as {suffix}. Use one of {', '.join(WRITTEN)}, "
+                "or end a folder's name with /."
+            )
         return
     if len(inputs) > 1:
         raise UsageError(
@@ -168,6 +185,11 @@ def name_results(inputs: list[Input], suffixes: list[str], output: Path | None, 
             targets[index] = next(name for name in numbered if _folded(name) not in taken)
             taken.add(_folded(targets[index]))
     return targets
+
+
+def same_name(first: Path, second: Path) -> bool:
+    """Whether two files, written or not, would be one on a disk that ignores letter case."""
+    return _folded(Path(os.path.realpath(first))) == _folded(Path(os.path.realpath(second)))
 
 
 def _clashes(paths: list[Path]) -> list[list[int]]:

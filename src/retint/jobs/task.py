@@ -1,12 +1,14 @@
 """One input of a batch, from its file to its result. This is all that runs on a cluster's workers."""
 
 import hashlib
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from retint.core.errors import RetintError, SkippedError
+from retint.core.errors import FileError, RetintError, SkippedError
 from retint.core.faults import describe_fault
 from retint.core.files import check_target
 from retint.io.finding import file_state
@@ -21,6 +23,8 @@ from retint.io.xmp import read_property
 from retint.models.operation import Operation
 
 Status: TypeAlias = Literal["written", "planned", "current", "skipped", "failed"]
+
+_SAMPLE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +62,17 @@ class Job:
         """
         try:
             stamp = self._stamp(source, target, sequence or self.filming.sequence)
-            earlier = read_stamp(target) if self.resume else None
-            if earlier == stamp:
+            earlier = read_stamp(target) if self.resume or not self.overwrite else None
+            origin, _, state = stamp.partition("-")
+            earlier_origin, _, earlier_state = (earlier or "").partition("-")
+            if self.resume and earlier_state == state:
                 return Outcome(source, target, "current")
-            # Resuming replaces only what a batch wrote.
-            check_target(target, (), overwrite=self.overwrite or earlier is not None)
+            if earlier and not self.resume and (earlier_origin == origin or earlier_state == state):
+                raise FileError(
+                    f"{target}: already exists, from an earlier run. "
+                    "Go on with --resume, or replace it with --overwrite."
+                )
+            check_target(target, (), overwrite=self.overwrite or earlier_origin == origin)
             if self.dry_run:
                 _read_header(source)
                 return Outcome(source, target, "planned")
@@ -91,15 +101,44 @@ class Job:
         return result.facts
 
     def _stamp(self, source: Path, target: Path, sequence: Sequence | None) -> str:
-        """Changes with the input, the model and every option. The result carries it: no log can go stale."""
-        made_from = file_state(source), sequence and sequence.state
+        """ORIGIN-STATE, which the result carries, so that no log can go stale.
+
+        The origin says whose result it is, and so who may replace it: this command's, from this path.
+        The state changes with the input, the model and every option, but not when files are moved.
+        """
+        origin = self.operation.word, _way_to(source, target)
+        made_from = file_state(source), _sample(source), sequence and sequence.state
         made_by = self.operation.word, self.operation.fingerprint(source), self.saving
         made_as = (self.filming.codec, self.filming.rate) if is_video(target) else None
-        return hashlib.sha256(ascii((made_from, made_by, made_as)).encode()).hexdigest()[:32]
+        return f"{_hashed(origin)}-{_hashed((made_from, made_by, made_as))}"
+
+
+def _hashed(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]
+
+
+def _way_to(source: Path, target: Path) -> str:
+    """From the result's folder, so that it stays the same when both are moved together."""
+    place = os.path.realpath(source.parent)
+    with suppress(ValueError):  # they lie on different drives
+        place = os.path.relpath(place, os.path.realpath(target.parent))
+    return Path(place, source.name).as_posix()
+
+
+def _sample(source: Path) -> bytes:
+    """Of its middle: uncompressed scans from two boxes can agree in name, size and time."""
+    with suppress(OSError):  # it fails in its turn
+        if source.is_file():
+            with source.open("rb") as file:
+                file.seek(max(0, source.stat().st_size - _SAMPLE_BYTES) // 2)
+                return hashlib.sha256(file.read(_SAMPLE_BYTES)).digest()
+    return b""
 
 
 def read_stamp(path: Path) -> str | None:
     """The stamp of a batch's result. None for any other file, and for none."""
+    if not os.path.isfile(path):  # noqa: PTH113  (never raises)
+        return None
     try:
         if is_video(path):
             kinds.require_pyav(path)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from retint.color.baking import TableMap
 from retint.color.space import SRGB
 from retint.core.errors import FileError, UsageError
-from retint.core.files import PathLike
+from retint.core.files import PathLike, check_path
+from retint.io.formats.catalog import BY_SUFFIX
 from retint.io.lut_files import READERS, read_lut
 from retint.io.model_file import read_model
 from retint.io.profiles import named_space
@@ -21,6 +22,7 @@ def load(path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap | Co
 
     A lookup table acts on sRGB numbers, unless `lut_space` is an ICC file or "p3", "adobe-rgb" or "prophoto".
     """
+    check_path(path, "A saved model")
     path = Path(path)
     if path.suffix.lower() in READERS:
         space = SRGB if lut_space is None else named_space(lut_space)
@@ -49,6 +51,11 @@ def load_map(path: PathLike, *, lut_space: PathLike | None = None) -> ColorMap:
 
 
 def load_colorizer(path: PathLike) -> "Colorizer":
+    suffix = Path(path).suffix.lower()
+    if Path(path).is_dir() or suffix in BY_SUFFIX:
+        raise UsageError(f"{path}: --model takes a .retint file. Give photos, or their folder, to --like.")
+    if suffix not in (".retint", *READERS):
+        raise FileError(f"{path}: not a colorizer. Name a .retint file that 'retint train' saved.")
     model = load(path)
     if isinstance(model, ColorMap):
         raise UsageError(f"{path}: this is a colour map, not a colorizer. Use: retint apply MAP INPUT")

@@ -1,14 +1,17 @@
 """From pictures and masks to the small copies that matching works on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from retint.core.arrays import Floats
+from retint.core.arrays import Floats, Pixels
 from retint.core.cache import digest
 from retint.core.errors import FitError, UsageError
-from retint.io.finding import open_pictures
-from retint.io.picture import Picture, Source
+from retint.io.finding import as_list, open_pictures
+from retint.io.picture import Picture, Preview, Source
+from retint.io.raster import CHANNELS
+from retint.io.strips import STRIP_PIXELS, strip_rows
 from retint.matching.pairs import View
 from retint.vision.filters import resize
 
@@ -31,9 +34,33 @@ def read_mask(mask: Picture, of: Picture, long_side: int) -> Floats:
             f"({of.width}×{of.height}). Paint it on a copy of that picture."
         )
     preview = mask.preview(long_side)
+    if preview.lab[..., 0].max() < 10 and (stretched := _with_ones_as_white(mask)):
+        preview = stretched.preview(long_side)
+    chosen = _chosen(preview)
+    if not chosen.max() > 0.005:
+        raise FitError(f"{mask.name}: the mask chooses nothing. Paint the wanted area white.")
+    return chosen
+
+
+def _chosen(preview: Preview) -> Floats:
     if preview.alpha is not None and preview.alpha.min() < 0.5:
         return preview.alpha
     return np.asarray(((preview.lab[..., 0] - 1) / 98).clip(0, 1), np.float32)  # JPEG leaves dust on both
+
+
+def _with_ones_as_white(mask: Picture) -> Picture | None:
+    """For a mask of whole numbers that holds only 0 and 1, as programs make them. None for any other."""
+    page = mask.pages[0]
+    raster = page.raster
+    strips = raster.read(strip_rows(raster.width, STRIP_PIXELS), 1)
+    if raster.dtype.kind == "f" or any(strip[..., : CHANNELS[raster.model]].max() > 1 for strip in strips):
+        return None
+    white = raster.dtype.type(np.iinfo(raster.dtype).max)
+
+    def read(rows: int, shrink: int) -> Iterator[Pixels]:
+        return (np.where(strip == 1, white, strip) for strip in raster.read(rows, shrink))
+
+    return replace(mask, pages=(replace(page, raster=replace(raster, read=read, shrinks=(1,))),))
 
 
 def mask_digest(mask: Picture | None, long_side: int) -> str | None:
@@ -62,8 +89,7 @@ def view_of(picture: Picture, mask: Picture | None = None) -> View:
 
 def masks_for(pictures: list[Picture], given: Source | Iterable[Source]) -> list[Picture]:
     """One mask for all, or one for each: paired by name if each holds its picture's, or else in order."""
-    single = isinstance(given, str | np.ndarray) or not isinstance(given, Iterable)
-    listed: list[Source] = [given] if single else list(given)  # type: ignore[list-item, arg-type]
+    listed: list[Source] = as_list(given)
     masks = open_pictures([open_mask(each) if isinstance(each, np.ndarray) else each for each in listed])
     if len(masks) == 1:
         return masks * len(pictures)

@@ -2,16 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from retint.cli.batch import add_batch_arguments, only_input, run_batch
+from retint.cli.batch import add_batch_arguments, only_input, run_batch, side_output_is_due
 from retint.cli.colorizing import add_colorizer_arguments, colorizer_maker
 from retint.cli.display import say
 from retint.colorization.settings import DETAILS
 from retint.core.errors import SkippedError
-
-if TYPE_CHECKING:
-    from retint.models.colorizing import Colorizing
 
 EXAMPLE = """
 retint colorize scan.tif --like beach-photos/
@@ -50,35 +46,34 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from retint.io.outputs import guard_output
     from retint.io.picture import Picture
+    from retint.models.colorizing import Colorizing
     from retint.models.draft import check_saturation
     from retint.models.hints import Hints, parse_point
 
     make_colorizer = colorizer_maker(arguments)
     check_saturation(arguments.saturation)
     hints = Hints.of(arguments.hints, map(parse_point, arguments.hint))
-    source = only_input(arguments, "--confidence", arguments.confidence) if arguments.confidence else None
-    made: list[Colorizing] = []
+    map_file = arguments.confidence
+    source = only_input(arguments, "--confidence", map_file, Colorizing.word) if map_file else None
+    due: list[Colorizing] = []
 
-    def make_operation() -> "Colorizing":
-        made.append(
-            make_colorizer().using(
-                hints=hints.layers,
-                points=hints.points,
-                saturation=arguments.saturation,
-                detail=arguments.detail,
-                recolor=arguments.recolor,
-            )
+    def make_operation() -> Colorizing:
+        colorizing = make_colorizer().using(
+            hints=hints.layers,
+            points=hints.points,
+            saturation=arguments.saturation,
+            detail=arguments.detail,
+            recolor=arguments.recolor,
         )
-        if arguments.confidence:
-            guard_output(arguments.confidence, reads=(source, *made[0].reads), overwrite=arguments.overwrite)
-        return made[0]
+        if source and side_output_is_due(map_file, source, colorizing, arguments):
+            due.append(colorizing)
+        return colorizing
 
     code = run_batch(make_operation, arguments)
-    if source and code == 0 and not arguments.dry_run:
+    if source and due and code == 0 and not arguments.dry_run:
         with suppress(SkippedError):  # the batch has said so
-            confidence = made[0].draft(Picture.open(source)).confidence_picture()
-            confidence.save(arguments.confidence, overwrite=arguments.overwrite)
-            say(f"The confidence map is in {arguments.confidence}.", arguments)
+            confidence = due[0].draft(Picture.open(source)).confidence_picture()
+            confidence.save(map_file, overwrite=arguments.overwrite)
+            say(f"The confidence map is in {map_file}.", arguments)
     return code

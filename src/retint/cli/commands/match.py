@@ -1,14 +1,11 @@
 """retint match: give pictures the colours of a reference."""
 
 from argparse import ArgumentParser, Namespace
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retint.cli.batch import add_batch_arguments, only_input, run_batch
+from retint.cli.batch import add_batch_arguments, only_input, run_batch, side_output_is_due
 from retint.cli.display import say
 from retint.cli.matching import add_applying_arguments, add_learning_arguments, paper_options
-from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
     from retint.models.matcher import Matcher
@@ -31,38 +28,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.save is None:
         return run_batch(lambda: _matcher(arguments), arguments)
-    from retint.io.outputs import guard_output
     from retint.models.color_map import check_map_suffix
+    from retint.models.matcher import Matcher
 
     check_map_suffix(arguments.save)
-    source = only_input(arguments, "--save", arguments.save)
-    if Path(arguments.save).resolve() == _result_in_folder(source, arguments).resolve():
-        raise UsageError(
-            f"{arguments.save}: would be both the result and the map. Give the map its own name."
-        )
+    source = only_input(arguments, "--save", arguments.save, Matcher.word)
+    due: list[Matcher] = []
 
-    @cache
-    def make_matcher() -> "Matcher":
+    def make_matcher() -> Matcher:
         matcher = _matcher(arguments)
-        guard_output(arguments.save, reads=(source, *matcher.reads), overwrite=arguments.overwrite)
+        if side_output_is_due(arguments.save, source, matcher, arguments):
+            due.append(matcher)
         return matcher
 
     code = run_batch(make_matcher, arguments)
-    if code == 0 and not arguments.dry_run:
-        make_matcher().fit(source).save(arguments.save, overwrite=arguments.overwrite)
+    if due and code == 0 and not arguments.dry_run:
+        due[0].fit(source).save(arguments.save, overwrite=arguments.overwrite)
         say(f"The map is in {arguments.save}.", arguments)
     return code
-
-
-def _result_in_folder(source: Path, arguments: Namespace) -> Path:
-    """The name that the batch gives the result, unless -o names a file."""
-    from retint.io.formats.catalog import writable_format
-    from retint.jobs import naming
-    from retint.models.matcher import Matcher
-
-    suffix = naming.result_suffix(source, arguments.format and writable_format(arguments.format), "rgb")
-    folder = arguments.output and Path(arguments.output)
-    return naming.name_results(naming.find_inputs(arguments.inputs), [suffix], folder, Matcher.word)[0]
 
 
 def _matcher(arguments: Namespace) -> "Matcher":
