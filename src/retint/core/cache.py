@@ -56,7 +56,7 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
     content = save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
     with suppress(OSError, FileError):  # a read-only or full cache must not stop the work
         path.parent.mkdir(0o700, parents=True, exist_ok=True)  # it holds small copies of private photos
-        with whole_file(path) as partial:
+        with whole_file(path, durable=False) as partial:
             partial.write_bytes(digest(content).encode() + content)
         _trim(len(content), cap)
     return arrays
