@@ -45,9 +45,7 @@ def sized(material: Material, megapixels: float) -> Iterator[Feature]:
         *colorize,
         "--hint=200,100,#a04030",
     )
-    yield to_file(
-        "match", lambda: retint.match(photo, like=graded), "match", photo, "--like", graded, "-o", out
-    )
+    yield to_file("match", lambda: retint.match(photo, like=graded), "match", photo, "--like", graded, "-o", out)
     yield Feature(
         "calibrate",
         lambda: retint.ColorMap.from_print(photo, graded).save(saved, overwrite=True),

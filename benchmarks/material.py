@@ -64,6 +64,4 @@ class Material:
 
     def _write(self, path: Path, pixels: NDArray[np.generic]) -> None:
         path.parent.mkdir(exist_ok=True)
-        cv2.imwrite(
-            str(path), pixels[..., ::-1] if pixels.ndim == 3 else pixels, (cv2.IMWRITE_JPEG_QUALITY, 92)
-        )
+        cv2.imwrite(str(path), pixels[..., ::-1] if pixels.ndim == 3 else pixels, (cv2.IMWRITE_JPEG_QUALITY, 92))

@@ -37,6 +37,7 @@ with torch.inference_mode():
         pixels = numpy.asarray(Image.open(path).convert("RGB").resize((14 * columns, 14 * rows)), "f") / 255
         model(torch.from_numpy(pixels).permute(2, 0, 1)[None])
 """
+COLOR_MATCHER = "from color_matcher.bin.cli import main; main()"  # its own script exits with 1 on success
 COPY = """
 import sys, pyvips
 pyvips.Image.new_from_file(sys.argv[1], access="sequential").colourspace("srgb").jpegsave(sys.argv[2], Q=95)
@@ -75,13 +76,11 @@ def forest(material: Material) -> Iterator[Row]:
     wanted, truth = colors[:7].reshape(-1, 2), colors[7:].reshape(-1, 2)
     pixels = np.arange(len(wanted))
     rows, test_rows = (
-        train.reads(pixels).astype(np.float32),
-        test.reads(np.arange(len(truth))).astype(np.float32),
+        train.reads(pixels)[:, :-2].astype(np.float32),
+        test.reads(np.arange(len(truth)))[:, :-2].astype(np.float32),
     )
 
-    settings = ForestSettings(
-        trees=16, samples=60_000, candidates=12, min_samples=16, min_gain=0, max_depth=64
-    )
+    settings = ForestSettings(trees=16, samples=60_000, candidates=12, min_samples=16, min_gain=0, max_depth=64)
     peer = ExtraTreesRegressor(
         16, max_features=12, min_samples_split=16, bootstrap=True, max_samples=60_000, n_jobs=thread_count()
     )
@@ -98,9 +97,7 @@ def forest(material: Material) -> Iterator[Row]:
     errors = " against ".join(f"{np.linalg.norm(guess - truth, axis=1).mean():.1f}" for guess in guesses)
     yield faster(f"forest training, beside ExtraTrees (error {errors})", *training, 2)
     leaves = f"{ours.trees.leaf_count} against {sum(tree.get_n_leaves() for tree in peer.estimators_)} leaves"
-    routing = race(
-        lambda: call(lambda: ours.trees.leaves(train)), lambda: call(lambda: peer.apply(rows)), rounds=7
-    )
+    routing = race(lambda: call(lambda: ours.trees.leaves(train)), lambda: call(lambda: peer.apply(rows)), rounds=7)
     yield faster(f"forest prediction, pixel to leaf, beside ExtraTrees ({leaves})", *routing, 4)
 
 
@@ -113,9 +110,7 @@ def backbone(material: Material) -> Iterator[Row]:
     picture = resize(material.pixels(0.3), (336, 448)).astype(np.float32) / 255
     tensor, ours = torch.from_numpy(picture).permute(2, 0, 1)[None], load_backbone()
     with torch.inference_mode():
-        costs = race(
-            lambda: call(lambda: ours.tokens(picture)), lambda: call(lambda: model(tensor)), rounds=7
-        )
+        costs = race(lambda: call(lambda: ours.tokens(picture)), lambda: call(lambda: model(tensor)), rounds=7)
     yield faster("backbone, 768 tokens, warm, beside transformers", *costs, 1.5)
 
 
@@ -126,9 +121,7 @@ def colorize(material: Material) -> Iterator[Row]:
         lambda: process(RETINT, *words),
         lambda: process(sys.executable, "-c", TRANSFORMERS, *shape_of_area((2, 3), 700), references, photos),
     )
-    yield faster(
-        "colorize, 15 references and 8 photos, uncached, beside transformers' backbone alone", *costs, 1.5
-    )
+    yield faster("colorize, 15 references and 8 photos, uncached, beside transformers' backbone alone", *costs, 1.5)
 
 
 def megapixels(material: Material) -> Iterator[Row]:
@@ -158,7 +151,7 @@ def match(material: Material) -> Iterator[Row]:
     source, reference = material.photo(12), material.graded(12)
     ours, theirs = race(
         lambda: process(RETINT, "match", source, "--like", reference, "--overwrite"),
-        lambda: process(program("color-matcher"), "-s", source, "-r", reference, "-m", "mkl"),
+        lambda: process(sys.executable, "-c", COLOR_MATCHER, "-s", source, "-r", reference, "-m", "mkl"),
         rounds=2,
     )
     yield faster("match, 12 MP JPEG, beside color-matcher's MKL", ours, theirs, 3)

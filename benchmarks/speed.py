@@ -39,9 +39,7 @@ def time_features(timed: Iterable[features.Feature], size: str) -> None:
 def main() -> int:
     races = {each.__name__: each for each in peers.RACES}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--photos", type=Path, default=Path(__file__).parent.parent / "examples", help="a folder"
-    )
+    parser.add_argument("--photos", type=Path, default=Path(__file__).parent.parent / "examples", help="a folder")
     parser.add_argument("--only", nargs="+", choices=[*races, "features"], default=[*races, "features"])
     parser.add_argument("--sizes", nargs="+", type=float, default=[0.3, 12, 100], help="in megapixels")
     options = parser.parse_args()

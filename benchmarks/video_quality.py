@@ -45,18 +45,14 @@ def unrounded(path):
     """The frames at 16 bits, so that reading them adds no rounding of its own."""
     video = Video.open(path)
     layout = video.form.layout
-    return (
-        layout.to_rgb(planes_of(frame.decoded, layout.dtype), np.dtype("u2")) for frame in video.frames(0)
-    )
+    return (layout.to_rgb(planes_of(frame.decoded, layout.dtype), np.dtype("u2")) for frame in video.frames(0))
 
 
 def write_grey(path, frames, grain):
     rng = np.random.default_rng(0)
     with av.open(str(path), "w") as output:
         height, width = frames[0].shape[:2]
-        stream = output.add_stream(
-            "libx264", 25, {"crf": "14", "preset": "veryfast"}, width=width, height=height
-        )
+        stream = output.add_stream("libx264", 25, {"crf": "14", "preset": "veryfast"}, width=width, height=height)
         for frame in frames:
             grey = SRGB.lab_to_rgb(SRGB.rgb_to_lab(frame) * np.float32([1, 0, 0]))[..., 1] * 255
             grey = (grey + rng.normal(0.5, grain, grey.shape)).clip(0, 255).astype(np.uint8)
@@ -141,16 +137,12 @@ def compare(name, truth, references, method, grain=0):
         "error": error[:2],
     }.items():
         print(f"  {label:16}{first:8.3f}{second:8.3f}{second / first:8.3f}")
-    for label, first, second in zip(
-        ("frames/s", "frames/CPU s"), len(truth) / slow, len(truth) / quick, strict=True
-    ):
+    for label, first, second in zip(("frames/s", "frames/CPU s"), len(truth) / slow, len(truth) / quick, strict=True):
         print(f"  {label:16}{first:8.2f}{second:8.2f}{second / first:8.1f}", flush=True)
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", nargs="*", type=Path, metavar="CLIP", help="short colour videos in 8 bits")
     parser.add_argument("--like", nargs="+", metavar="REF", help="references, in place of each clip's frames")
     parser.add_argument("--frames", type=int, metavar="N", help="use only the first N of each clip")
@@ -161,8 +153,7 @@ def main():
     compare("grainy still", [still] * count, EXAMPLES / "references", arguments.method, GRAIN)
     for clip in arguments.clips:
         frames = [
-            frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2]
-            for frame in frames_of(clip, arguments.frames)
+            frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2] for frame in frames_of(clip, arguments.frames)
         ]
         own = [frames[int((number + 0.5) * len(frames) / 6)] for number in range(6)]
         compare(clip.name, frames, arguments.like or own, arguments.method)

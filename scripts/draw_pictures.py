@@ -12,9 +12,7 @@ HINTS = [(480, 230, "#7c7c84"), (600, 450, "#66702f")]
 
 
 def side_by_side(name: str, *pictures: retint.Picture) -> None:
-    row = np.hstack(
-        [np.pad(np.asarray(each), ((0, 0), (4, 4), (0, 0)), constant_values=255) for each in pictures]
-    )
+    row = np.hstack([np.pad(np.asarray(each), ((0, 0), (4, 4), (0, 0)), constant_values=255) for each in pictures])
     image = Image.fromarray(row[:, 4:-4])
     image.thumbnail((1400, 1400))
     image.save(ROOT / "docs/images" / name, quality=82)

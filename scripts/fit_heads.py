@@ -26,7 +26,5 @@ for picture in open_pictures(sys.argv[1]):
         tokens = load_backbone().tokens(SRGB.lab_to_rgb(lab), long_side=long_side)[:, :, 0]
         features.append(tokens[resize(is_head.astype(np.float32), scaled_shape(lab.shape, long_side)) > 0.9])
 heads = np.concatenate(features)
-means, _ = k_means(
-    heads / np.linalg.norm(heads, axis=1, keepdims=True), 8, np.random.default_rng(0), rounds=20
-)
+means, _ = k_means(heads / np.linalg.norm(heads, axis=1, keepdims=True), 8, np.random.default_rng(0), rounds=20)
 np.save(PROTOTYPES, (means / np.linalg.norm(means, axis=1, keepdims=True)).astype(np.float16))

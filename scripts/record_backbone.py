@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from transformers import Dinov2Model
 
-model = Dinov2Model.from_pretrained(
-    "facebook/dinov2-small", revision="ed25f3a31f01632728cabb09d1542f84ab7b0056"
-)
+model = Dinov2Model.from_pretrained("facebook/dinov2-small", revision="ed25f3a31f01632728cabb09d1542f84ab7b0056")
 y, x = np.mgrid[:56, :84]
 picture = (0.5 + 0.4 * np.sin(np.dstack([x / 5, y / 7, x * y / 300]))).astype(np.float32)
 normalized = (picture - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)

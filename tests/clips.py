@@ -47,11 +47,7 @@ def stream(path, select="v:0"):
 
 def times(path):
     frames = probe(path, "frame=best_effort_timestamp_time")["frames"]
-    return [
-        float(frame["best_effort_timestamp_time"])
-        for frame in frames
-        if "best_effort_timestamp_time" in frame
-    ]
+    return [float(frame["best_effort_timestamp_time"]) for frame in frames if "best_effort_timestamp_time" in frame]
 
 
 def raw(path, options=""):

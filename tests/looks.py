@@ -59,9 +59,7 @@ def _linear(unit):
 
 
 def _encoded(linear):
-    return to_bytes(
-        np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear.clip(1e-9) ** (1 / 2.4) - 0.055)
-    )
+    return to_bytes(np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear.clip(1e-9) ** (1 / 2.4) - 0.055))
 
 
 def printed(pixels):
@@ -80,9 +78,7 @@ def scanned(sheet, *, degrees=3, zoom=1.3, paper=(1, 1, 1), falloff=0, dust=0, h
     light = _linear(reframed(sheet, degrees, zoom * fine, (side, side)) / 255)
     if halftone:
         screen = rng.permuted(np.tile(np.arange(36), (side // 6 + 1, side // 6 + 1, 3, 1)), axis=3)
-        screen = (
-            screen.reshape(*screen.shape[:3], 6, 6).transpose(0, 3, 1, 4, 2).reshape(len(screen) * 6, -1, 3)
-        )
+        screen = screen.reshape(*screen.shape[:3], 6, 6).transpose(0, 3, 1, 4, 2).reshape(len(screen) * 6, -1, 3)
         dots = 0.014 + 0.986 * ((light - 0.014) / 0.986 > (screen[:side, :side] + 0.5) / 36)
         light = cv2.GaussianBlur(dots, (0, 0), 0.8)
     y, x = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j]

@@ -107,11 +107,7 @@ class Fatal(Dim):
         repainting = super().plan(page)
 
         def paint(strip, top):
-            if (
-                page.path.name == "3.png"
-                and os.getpid() != self.home
-                and not (self.folder / "killed").exists()
-            ):
+            if page.path.name == "3.png" and os.getpid() != self.home and not (self.folder / "killed").exists():
                 (self.folder / "killed").touch()
                 os.kill(os.getpid(), signal.SIGKILL)
             return repainting.paint(strip, top)

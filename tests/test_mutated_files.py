@@ -48,9 +48,7 @@ def splicing(path):
 
 def test_a_cube_file(tmp_path):
     rows = "".join(f"{r / 2} {g / 2} {b / 2}\n" for b, g, r in np.ndindex(3, 3, 3))
-    (path := tmp_path / "a.cube").write_text(
-        f'TITLE "a"\nLUT_3D_SIZE 3\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 1 1\n{rows}'
-    )
+    (path := tmp_path / "a.cube").write_text(f'TITLE "a"\nLUT_3D_SIZE 3\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 1 1\n{rows}')
     assert 0 < refusals(path, splicing(path), 150) < 150
 
 

@@ -78,9 +78,7 @@ def test_evaluate_agrees_with_scikit_image_and_keeps_names_as_text(capsys):
     Path("truth.png").rename(name := "<b>&.png")
     assert main(["evaluate", name, *f"--like refs -o r.html --json {QUICK}".split()]) == 0
     means = json.loads(capsys.readouterr().out)["means"]
-    assert means["left grey"]["error"] == pytest.approx(
-        color_error(np.zeros((96, 128, 3)), landscape(9)), abs=0.02
-    )
+    assert means["left grey"]["error"] == pytest.approx(color_error(np.zeros((96, 128, 3)), landscape(9)), abs=0.02)
     assert (means["left grey"]["a20"], means["colorized"]["a20"] > 90) == (0, True)
     texts, parser = [], HTMLParser()
     parser.handle_data = texts.append
@@ -105,8 +103,6 @@ def test_inspect_counts_a_forest_and_describes_a_lut(capsys):
     assert facts["references"] == ["0.png", "1.png", "2.png"]
     assert sum(facts["leaves_by_depth"]) == facts["leaves"] == sum(facts["tests"].values()) + 2
     assert Path("m.html").read_text("utf-8").count("<img") == 4 + 3
-    Path("a.cube").write_text(
-        "LUT_3D_SIZE 2\n" + "".join(f"{r} {g} {b}\n" for b, g, r in np.ndindex(2, 2, 2))
-    )
+    Path("a.cube").write_text("LUT_3D_SIZE 2\n" + "".join(f"{r} {g} {b}\n" for b, g, r in np.ndindex(2, 2, 2)))
     assert run("inspect a.cube -o a.html") == 0
     assert "points: 2" in capsys.readouterr().out

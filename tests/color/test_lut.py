@@ -46,9 +46,7 @@ def test_shadows_of_a_linear_space_are_baked_finely():
     linear = RgbSpace(SRGB.to_xyz, np.tile(np.linspace(0, 1, CURVE_POINTS, dtype=np.float32), (3, 1)))
     shadows = np.linspace(0, 0.03, 50, dtype=np.float32)[:, None].repeat(3, 1)
     lut = bake(lambda lab: lab + np.float32([10, 0, 0]), linear, 33)
-    assert np.allclose(
-        linear.rgb_to_lab(lut.apply(shadows))[:, 0], linear.rgb_to_lab(shadows)[:, 0] + 10, atol=0.1
-    )
+    assert np.allclose(linear.rgb_to_lab(lut.apply(shadows))[:, 0], linear.rgb_to_lab(shadows)[:, 0] + 10, atol=0.1)
 
 
 def test_colors_outside_a_tables_space_are_not_clipped():

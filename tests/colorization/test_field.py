@@ -8,9 +8,7 @@ RED, GREEN, _ = PALETTE
 
 
 def test_of_two_rival_colours_the_stronger_wins_and_no_brown():
-    colors, spread = decide(
-        Belief(*[np.zeros((1, 2))] * 3, np.float32([[[0.6, 0.4, 0], [0, 0, 1]]]), PALETTE)
-    )
+    colors, spread = decide(Belief(*[np.zeros((1, 2))] * 3, np.float32([[[0.6, 0.4, 0], [0, 0, 1]]]), PALETTE))
     assert np.linalg.norm(colors[0, 0] - RED) < 8
     assert colors[0, 1] == pytest.approx([0, 0], abs=0.1)
     assert spread[0, 0] > 5 * spread[0, 1]

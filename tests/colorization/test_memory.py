@@ -10,9 +10,7 @@ def picture(seed):
     rng = np.random.default_rng(seed)
     colors = np.zeros((12, 12, TONES, 3), np.float32)
     colors[:, :, 0] = np.dstack([rng.normal(0, 20, (12, 12, 2)), np.ones((12, 12))])
-    return Patches(
-        rng.normal(0, 0.03, (12, 12, 1152)).astype(np.float32), np.zeros((12, 12), np.float32)
-    ), colors
+    return Patches(rng.normal(0, 0.03, (12, 12, 1152)).astype(np.float32), np.zeros((12, 12), np.float32)), colors
 
 
 def agreement(guessed, colors):

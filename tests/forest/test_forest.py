@@ -61,10 +61,7 @@ def test_the_split_is_at_the_median_with_the_greatest_drop_of_gini_impurity():
     root = grown(Stack([planes]), classes, Growth((Kind.READ,), 50, 1, 2, drop - 0.005, median=True)).nodes[0]
     assert root["first"] == 2
     assert root["threshold"] == pytest.approx(np.median(reads[:, 2]), abs=1)
-    assert (
-        grown(Stack([planes]), classes, Growth((Kind.READ,), 50, 1, 2, drop + 0.005, median=True)).leaf_count
-        == 1
-    )
+    assert grown(Stack([planes]), classes, Growth((Kind.READ,), 50, 1, 2, drop + 0.005, median=True)).leaf_count == 1
 
 
 def test_height_and_sample_count_stop_growth():
@@ -78,9 +75,7 @@ def test_height_and_sample_count_stop_growth():
 def test_as_accurate_as_scikit_learn():
     rng = np.random.default_rng(4)
     train, test = rng.integers(0, 256, (2, 60, 60, 6), np.uint8)
-    wanted, truth = (
-        np.dstack([np.sin(p[..., 0] / 30), p[..., 1] / 128]).reshape(-1, 2) for p in (train, test)
-    )
+    wanted, truth = (np.dstack([np.sin(p[..., 0] / 30), p[..., 1] / 128]).reshape(-1, 2) for p in (train, test))
     trees = grown(Stack([train]), wanted, Growth((Kind.READ,), 6, 32, 8), 10)
     leaves = trees.leaves(Stack([train])).ravel()
     means = np.array([np.bincount(leaves, np.tile(wanted[:, n], 10)) / np.bincount(leaves) for n in (0, 1)]).T

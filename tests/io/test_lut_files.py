@@ -55,9 +55,7 @@ def test_littlecms_reproduces_our_result(tmp_path, look, colors):
     assert link.profile.device_class == "link"
     assert "sRGB" in link.profile.profile_description
     unchanged = ImageCms.getOpenProfile(io.BytesIO(device_link_bytes(Lut(identity_table(2)))))
-    theirs = ImageCms.profileToProfile(
-        Image.fromarray(colors), link, unchanged, flags=ImageCms.Flags.NOOPTIMIZE
-    )
+    theirs = ImageCms.profileToProfile(Image.fromarray(colors), link, unchanged, flags=ImageCms.Flags.NOOPTIMIZE)
     assert np.abs(np.asarray(theirs, int) - look.apply(colors)).max() <= 1
 
 
@@ -93,8 +91,7 @@ def test_reads_a_haldclut_made_by_ffmpeg(tmp_path, colors):
         CUBE.replace("\n", "\r"),
         "\ufeff" + CUBE.rstrip(),
         CUBE.replace(" ", "\t").replace("\n", "  # a remark\n\n  "),
-        '# made by hand\nTITLE "Été #2"\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1.0 1.0 1.0\nLUT_IN_VIDEO_RANGE_X\n'
-        + CUBE,
+        '# made by hand\nTITLE "Été #2"\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1.0 1.0 1.0\nLUT_IN_VIDEO_RANGE_X\n' + CUBE,
         'TITLE "Été"\n'.encode("cp1252") + CUBE.encode(),
         CUBE.replace("0.25", "2.5E-01"),
         "LUT_1D_SIZE 3\n0 0 0\n.5 .25 .125\n1 .5 .25\n",

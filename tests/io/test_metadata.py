@@ -88,11 +88,7 @@ def test_xmp_too_long_for_one_jpeg_segment(tmp_path):
 @pytest.mark.parametrize("suffix", ["jpg", "tif"])
 def test_a_maker_note_that_points_into_itself_stays_readable(tmp_path, suffix):
     def directory(*entries):
-        return (
-            len(entries).to_bytes(2, "little")
-            + b"".join(struct.pack("<HHII", *e) for e in entries)
-            + bytes(4)
-        )
+        return len(entries).to_bytes(2, "little") + b"".join(struct.pack("<HHII", *e) for e in entries) + bytes(4)
 
     note = directory((9, 2, 32, 218)) + b"The archive".ljust(32, b"\0")  # Canon's owner name
     block = (b"II*\0\x08\0\0\0" + directory((271, 2, 6, 38), (34665, 4, 1, 44)) + b"Canon\0") + directory(

@@ -26,9 +26,7 @@ def test_a_preview_is_opencvs_area_average(shape, side, size):
 def test_shrinking_on_load_keeps_the_frame(tmp_path, examples):
     path = write(tmp_path / "a.jpg", read(examples / "peaks.jpg")[:503, :701], quality=95)
     for side in (40, 80, 160):
-        assert (
-            distance(Picture.open(path).preview(side).lab, Picture.open(read(path)).preview(side).lab) < 0.5
-        )
+        assert distance(Picture.open(path).preview(side).lab, Picture.open(read(path)).preview(side).lab) < 0.5
 
 
 def test_hidden_and_nan_pixels_do_not_tint_a_preview():
@@ -66,9 +64,7 @@ def test_an_array_keeps_its_size_dtype_and_alpha(dtype, channels):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_memory_does_not_grow_with_the_picture(tmp_path):
     for name, height in (("small", 1000), ("large", 9000)):
-        tifffile.imwrite(
-            tmp_path / f"{name}.tif", shape=(height, 4000, 3), dtype=np.uint16, photometric="rgb"
-        )
+        tifffile.imwrite(tmp_path / f"{name}.tif", shape=(height, 4000, 3), dtype=np.uint16, photometric="rgb")
     script = """
 import re, retint
 retint.set_threads(2)

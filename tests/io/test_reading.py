@@ -49,9 +49,7 @@ def test_sixteen_bits_are_read_exactly(tmp_path, suffix, channels):
     stored, path = noise(20, 30, channels, dtype=np.uint16), tmp_path / f"a.{suffix}"
     if suffix == "tif":
         photometric = "rgb" if channels > 2 else "minisblack"
-        tifffile.imwrite(
-            path, stored.squeeze(), photometric=photometric, extrasamples=[2] * (1 - channels % 2)
-        )
+        tifffile.imwrite(path, stored.squeeze(), photometric=photometric, extrasamples=[2] * (1 - channels % 2))
     else:
         encode = {"png": imagecodecs.png_encode, "jp2": imagecodecs.jpeg2k_encode}[suffix]
         path.write_bytes(encode(stored.squeeze()))
@@ -84,9 +82,7 @@ def test_tiff_layouts(tmp_path, monkeypatch, layout):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
 def test_min_is_white(tmp_path, dtype):
     grey = scene(channels=1, dtype=dtype)[..., 0]
-    tifffile.imwrite(
-        path := tmp_path / "a.tif", 1 - grey if dtype == np.float32 else ~grey, photometric="miniswhite"
-    )
+    tifffile.imwrite(path := tmp_path / "a.tif", 1 - grey if dtype == np.float32 else ~grey, photometric="miniswhite")
     assert distance(pixels(path), as_rgb(grey)) < 1e-6
 
 
@@ -145,9 +141,7 @@ def test_a_cut_file_is_an_error(tmp_path, suffix):
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif"])
 def test_a_hole_in_the_pixels_is_an_error_and_writes_nothing(tmp_path, name):
-    path = write(
-        tmp_path / name, scene(200, 200) + noise(200, 200, 3) // 16, compression="tiff_adobe_deflate"
-    )
+    path = write(tmp_path / name, scene(200, 200) + noise(200, 200, 3) // 16, compression="tiff_adobe_deflate")
     data = path.read_bytes()
     path.write_bytes(data[:2000] + bytes(len(data) // 2) + data[2000 + len(data) // 2 :])
     with pytest.raises(FileError, match="damaged"):
@@ -204,9 +198,7 @@ def test_further_frames_are_refused(tmp_path, suffix):
 def test_measurements_are_refused(tmp_path):
     tifffile.imwrite(tmp_path / "signed.tif", np.zeros((4, 4), np.int16))
     tifffile.imwrite(tmp_path / "counts.tif", np.full((8, 8), 200, np.float32))
-    (tmp_path / "deep.jpg").write_bytes(
-        imagecodecs.jpeg8_encode(np.zeros((8, 8), np.uint16), bitspersample=12)
-    )
+    (tmp_path / "deep.jpg").write_bytes(imagecodecs.jpeg8_encode(np.zeros((8, 8), np.uint16), bitspersample=12))
     with pytest.raises(FileError, match="12-bit"):
         pixels(tmp_path / "deep.jpg")
     with pytest.raises(FileError, match="measurements"):
@@ -271,14 +263,10 @@ def test_open_pictures_takes_folders_files_and_arrays(tmp_path):
 )  # fmt: skip
 def test_tiff_compressions(tmp_path, mode, compression):
     Image.fromarray(scene(41, 53, 4)).convert(mode).save(path := tmp_path / "a.tif", compression=compression)
-    assert (
-        distance(pixels(path), np.asarray(Image.open(path).convert("RGBA" if "A" in mode else "RGB"))) < 0.5
-    )
+    assert distance(pixels(path), np.asarray(Image.open(path).convert("RGBA" if "A" in mode else "RGB"))) < 0.5
 
 
-@pytest.mark.parametrize(
-    "name", ["a.png", "a.png[interlace]", "a.tif", "a.tif[compression=deflate,predictor=none]"]
-)
+@pytest.mark.parametrize("name", ["a.png", "a.png[interlace]", "a.tif", "a.tif[compression=deflate,predictor=none]"])
 @pytest.mark.parametrize("bits", [2, 4])
 def test_two_and_four_bits(tmp_path, name, bits):
     grey = np.tile(np.array([0, 85, 170, 255], np.uint8), (5, 3))

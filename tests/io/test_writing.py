@@ -51,9 +51,7 @@ def test_lossy_output_is_good_by_default_and_follows_quality(tmp_path, examples,
 
 
 def test_a_lossless_webp_stays_lossless(tmp_path):
-    Picture.open(write(tmp_path / "a.webp", noise(20, 20, 4), lossless=True, exact=True)).save(
-        tmp_path / "b.webp"
-    )
+    Picture.open(write(tmp_path / "a.webp", noise(20, 20, 4), lossless=True, exact=True)).save(tmp_path / "b.webp")
     assert np.array_equal(read(tmp_path / "b.webp"), noise(20, 20, 4))
 
 

@@ -108,9 +108,7 @@ def test_a_dry_run_writes_nothing(box):
     assert not Path("out").exists()
 
 
-@pytest.mark.parametrize(
-    "options", [{"strip": True}, {"format": "webp"}, {"format": "avif"}, {"format": "jp2"}]
-)
+@pytest.mark.parametrize("options", [{"strip": True}, {"format": "webp"}, {"format": "avif"}, {"format": "jp2"}])
 def test_resume_knows_its_results_in_every_format(box, options):
     process(Dim(), box, "out", **options)
     assert len(process(Dim(), box, "out", resume=True, **options).having("current")) == 3

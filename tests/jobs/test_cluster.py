@@ -28,9 +28,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, monkeyp
     ]
     assert len(again.having("current")) == 11
     assert listing(Path("remote")) == listing(Path("local"))
-    assert all(
-        Path("remote", each.output.name).read_bytes() == each.output.read_bytes() for each in local.written
-    )
+    assert all(Path("remote", each.output.name).read_bytes() == each.output.read_bytes() for each in local.written)
 
 
 def test_a_scheduler_that_does_not_answer_is_one_error(tmp_path, monkeypatch):

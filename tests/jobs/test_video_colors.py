@@ -82,9 +82,7 @@ def test_no_colour_crosses_a_cut(tmp_path, scenes, colorizer):
 
 def test_a_moving_object_takes_its_colour_along_and_leaves_none_behind():
     rng = np.random.default_rng(0)
-    ground, skin = (
-        cv2.GaussianBlur(rng.normal(0, 25, (96, 192)).astype("f4"), (0, 0), 1.5) for _ in range(2)
-    )
+    ground, skin = (cv2.GaussianBlur(rng.normal(0, 25, (96, 192)).astype("f4"), (0, 0), 1.5) for _ in range(2))
 
     def frame(at):
         lightness, colors = ground + 35, np.zeros((96, 192, 2), "f4")

@@ -119,9 +119,7 @@ def test_a_trimmed_mp4_keeps_its_frames_and_its_sound_in_step(tmp_path, same):
     assert (times(result), track(result, "a")) == (times(source), track(source, "a"))
 
 
-@pytest.mark.parametrize(
-    ("codec", "suffix"), [("h264", "mp4"), ("hevc", "mp4"), ("prores", "mov"), ("ffv1", "mkv")]
-)
+@pytest.mark.parametrize(("codec", "suffix"), [("h264", "mp4"), ("hevc", "mp4"), ("prores", "mov"), ("ffv1", "mkv")])
 def test_every_codec_keeps_an_odd_size_and_the_pixel_aspect(tmp_path, same, codec, suffix):
     source = pattern(tmp_path / "a.mkv", "-vf setsar=16/15 -c:v ffv1 -pix_fmt yuv420p", size="97x65")
     result = graded(same, source, tmp_path / f"b.{suffix}", codec=codec)
@@ -254,9 +252,7 @@ def test_ten_bits_and_whiter_than_white_pass_unchanged(tmp_path, same):
     assert raw(graded(same, source)) == planes
 
 
-@pytest.mark.parametrize(
-    "options", ["-c:v libx264 -qp 0", "-c:v libx265 -x265-params log-level=none:lossless=1"]
-)
+@pytest.mark.parametrize("options", ["-c:v libx264 -qp 0", "-c:v libx265 -x265-params log-level=none:lossless=1"])
 def test_lossless_h264_and_hevc_stay_lossless(tmp_path, same, options):
     noise = np.random.default_rng(0).integers(0, 256, (3, 64, 64), np.uint8)
     source = encode(tmp_path / "a.mp4", noise, f"{options} -pix_fmt yuv420p")
@@ -264,9 +260,7 @@ def test_lossless_h264_and_hevc_stay_lossless(tmp_path, same, options):
 
 
 def test_transparency_is_kept(tmp_path, swap):
-    source = pattern(
-        tmp_path / "a.mov", "-vf format=rgba,geq=r=r(X\\,Y):g=g(X\\,Y):b=b(X\\,Y):a=X*2 -c:v png"
-    )
+    source = pattern(tmp_path / "a.mov", "-vf format=rgba,geq=r=r(X\\,Y):g=g(X\\,Y):b=b(X\\,Y):a=X*2 -c:v png")
     alpha = "-vf format=rgba,alphaextract -pix_fmt gray"
     assert raw(graded(swap, source), alpha) == raw(source, alpha)
 

@@ -34,8 +34,7 @@ def test_each_corrected_object_has_its_references_mean_and_covariance(classifier
 def test_the_classifiers_follow_their_equations(classifier):
     rng = np.random.default_rng(0)
     blobs = [
-        rng.normal(centre, spread, (n, 3))
-        for centre, spread, n in [((25, 30, 0), 1, 300), ((75, 0, -30), 3, 3000)]
+        rng.normal(centre, spread, (n, 3)) for centre, spread, n in [((25, 30, 0), 1, 300), ((75, 0, -30), 3, 3000)]
     ]
     classes = find_classes(np.vstack(blobs[::-1]), PaperOptions(classifier))
     probes = rng.uniform((0, -40, -40), (100, 40, 40), (4000, 3))

@@ -69,9 +69,7 @@ def test_the_seed_decides_and_threads_do_not(monkeypatch):
     references, results = [landscape(0), landscape(1, DUSK)], []
     for threads, seed in (1, 0), (3, 0), (None, 1):
         retint.set_threads(threads)
-        results.append(
-            retint.Colorizer.fit(references, method="local", forest=SMALL_FOREST, seed=seed).apply(GREY)
-        )
+        results.append(retint.Colorizer.fit(references, method="local", forest=SMALL_FOREST, seed=seed).apply(GREY))
     assert np.array_equal(results[0], results[1])
     assert not np.array_equal(results[0], results[2])
 
@@ -147,9 +145,7 @@ def test_rebalancing_makes_the_papers_method_bolder(examples):
     def chroma(rebalance):
         settings = replace(SMALL_FOREST, rebalance=rebalance)
         colorizer = retint.Colorizer.fit(examples / "references", method="paper", forest=settings)
-        return np.linalg.norm(
-            colorizer.apply(examples / "peaks-grey.jpg").preview(768).lab[..., 1:], axis=-1
-        ).mean()
+        return np.linalg.norm(colorizer.apply(examples / "peaks-grey.jpg").preview(768).lab[..., 1:], axis=-1).mean()
 
     assert chroma("none") < chroma("smoothed") < chroma("divide")
 
@@ -157,19 +153,13 @@ def test_rebalancing_makes_the_papers_method_bolder(examples):
 def test_the_sample_is_much_closer_to_its_original_than_grey(mountains, examples):
     truth = np.asarray(Image.open(examples / "peaks.jpg"))
     grey = np.asarray(Image.open(examples / "peaks-grey.jpg").convert("RGB"))
-    assert deltaE_cie76(rgb2lab(mountains.apply(grey)), rgb2lab(truth)).mean() < 0.7 * color_error(
-        grey, truth
-    )
+    assert deltaE_cie76(rgb2lab(mountains.apply(grey)), rgb2lab(truth)).mean() < 0.7 * color_error(grey, truth)
 
 
 def test_confidence_is_low_on_what_the_references_lack(mountains, examples):
     from skimage.data import astronaut
 
-    assert (
-        mountains.draft(greyed(astronaut())).unsure
-        > 0.5
-        > mountains.draft(examples / "peaks-grey.jpg").unsure
-    )
+    assert mountains.draft(greyed(astronaut())).unsure > 0.5 > mountains.draft(examples / "peaks-grey.jpg").unsure
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,7 @@ def test_odd_pictures_on_either_side_give_a_sound_result(no_weights, name, metho
         assert result.shape == source.shape
         assert ((result >= 0) & (result <= 1)).all()
         gaps = [
-            np.linalg.norm(rgb2lab(each).mean((0, 1)) - rgb2lab(reference).mean((0, 1)))
-            for each in (source, result)
+            np.linalg.norm(rgb2lab(each).mean((0, 1)) - rgb2lab(reference).mean((0, 1))) for each in (source, result)
         ]
         assert gaps[1] < gaps[0] + 2
 
@@ -168,9 +167,7 @@ def test_one_skin_tone_does_not_replace_another(backbone):
     assert not describe(view_of(retint.Picture.open(photo())), backbone).is_person.any()
     look = retint.ColorMap.fit(dark, like=light)
     assert look.facts["pairing"] == "features"
-    before, after, other = (
-        rgb2lab(each)[90:150, 95:135, 0].mean() for each in (dark, look.apply(dark), light)
-    )
+    before, after, other = (rgb2lab(each)[90:150, 95:135, 0].mean() for each in (dark, look.apply(dark), light))
     assert abs(after - before) < 0.12 * (other - before)
 
 
@@ -179,9 +176,7 @@ def test_masks_on_both_sides_pair_what_they_mark_and_only_limits_the_change(no_w
     top[:40], bottom[-40:] = True, True
     result = retint.match(photo(), like=photo(), mask=top, like_mask=bottom, only=top)
     assert np.array_equal(result[40:], photo()[40:])
-    before, after, wanted = (
-        rgb2lab(each).mean((0, 1)) for each in (photo()[:40], result[:40], photo()[-40:])
-    )
+    before, after, wanted = (rgb2lab(each).mean((0, 1)) for each in (photo()[:40], result[:40], photo()[-40:]))
     assert np.linalg.norm(after - wanted) < 0.35 * np.linalg.norm(before - wanted)
 
 

@@ -29,9 +29,7 @@ def test_an_object_gets_its_colour_back_in_another_photo_and_nothing_else_does(b
     before, after = color.rgb2lab(faded), color.rgb2lab(retint.prefer(faded, colors=path))
     paint = red_parts(right[:, ::-1])
     paint[:130], paint[:, :230] = False, False
-    assert (
-        color.deltaE_cie76(after, true)[paint].mean() < 0.5 * color.deltaE_cie76(before, true)[paint].mean()
-    )
+    assert color.deltaE_cie76(after, true)[paint].mean() < 0.5 * color.deltaE_cie76(before, true)[paint].mean()
     assert color.deltaE_cie76(after, before)[np.abs(turned) < 8].mean() < 0.1
     assert np.array_equal(retint.prefer(data.coffee(), colors=path), data.coffee())  # a red cup
 

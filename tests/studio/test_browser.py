@@ -195,9 +195,7 @@ def test_print_from_the_chart_to_a_corrected_photo(page, tmp_path):
     save(picture := tmp_path / "peaks.jpg", photo())
     page.choose("Choose the scan", picture)
     page.wait_for("failed")
-    expect(page.part("scan").locator(".error")).to_contain_text(
-        re.compile("^peaks.jpg: no print of the chart")
-    )
+    expect(page.part("scan").locator(".error")).to_contain_text(re.compile("^peaks.jpg: no print of the chart"))
 
     save(scan := tmp_path / "scan.png", scanned(printed(np.asarray(Image.open(chart).reduce(4))), zoom=1.1))
     page.choose("Choose another file", scan)

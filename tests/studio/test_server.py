@@ -61,9 +61,7 @@ def test_a_launch_address_that_is_used_twice_lets_nobody_in(client, studio):
     assert client.get("").status_code == 200
 
 
-@pytest.mark.parametrize(
-    "path", ["%2e%2e/app.py", "..%2fguard.py", "page/main.js", "docs", "downloads/%2e%2e"]
-)
+@pytest.mark.parametrize("path", ["%2e%2e/app.py", "..%2fguard.py", "page/main.js", "docs", "downloads/%2e%2e"])
 def test_only_its_own_files_are_served(client, path):
     assert client.get(path).status_code in (400, 404)
 
@@ -77,20 +75,14 @@ def test_answers_may_not_be_framed_embedded_or_cached(client):
 def test_an_upload_over_the_limit_is_refused_before_it_is_sent(client, studio, temporary):
     address = urlsplit(studio.url)
     connection = HTTPConnection(address.netloc, timeout=20)
-    connection.request(
-        "POST", f"{address.path}uploads/picture?name=a.tif", headers={"content-length": "2000000001"}
-    )
+    connection.request("POST", f"{address.path}uploads/picture?name=a.tif", headers={"content-length": "2000000001"})
     assert connection.getresponse().status == 413
     connection.close()
-    assert (
-        client.post("uploads/picture?name=a.tif", content=iter([b"of no stated length"])).status_code == 411
-    )
+    assert client.post("uploads/picture?name=a.tif", content=iter([b"of no stated length"])).status_code == 411
     assert kept(temporary) == []
 
 
-@pytest.mark.parametrize(
-    "name", ["../../up.jpg", "..", "C:\\a\\b.jpg", "._a\n.jpg", "é" * 300 + ".jpg", "a[1].jpg"]
-)
+@pytest.mark.parametrize("name", ["../../up.jpg", "..", "C:\\a\\b.jpg", "._a\n.jpg", "é" * 300 + ".jpg", "a[1].jpg"])
 def test_any_name_stays_in_the_private_folder_until_it_is_removed(client, temporary, references, name):
     added = upload(client, references / "ridge.png", name).json()
     assert added["name"] == name
@@ -120,15 +112,11 @@ def test_a_deep_transparent_tiff_is_previewed_and_comes_back_as_from_the_command
     alpha = np.full_like(lightness, 65535)
     alpha[:20] = 0
     scan = tmp_path / "Åsa #1.tif"
-    tifffile.imwrite(
-        scan, np.dstack([lightness, alpha]), photometric="minisblack", extrasamples=["unassalpha"]
-    )
+    tifffile.imwrite(scan, np.dstack([lightness, alpha]), photometric="minisblack", extrasamples=["unassalpha"])
     save(references / "toned.png", np.dstack([photo("meadow", 160)[..., 1]] * 3))
     recipe = {
         "photo": upload(client, scan).json()["id"],
-        "references": [
-            upload(client, path).json()["id"] for path in sorted(references.iterdir(), reverse=True)
-        ],
+        "references": [upload(client, path).json()["id"] for path in sorted(references.iterdir(), reverse=True)],
     }
     for _ in range(2):  # the second time from memory
         notices = client.post("colorize/prepare", json=recipe).json()["notices"]

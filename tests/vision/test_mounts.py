@@ -11,9 +11,7 @@ def photo(examples):
     return retint.Picture.open(examples / "peaks-grey.jpg").preview(300).lab[..., 0]
 
 
-@pytest.mark.parametrize(
-    ("tone", "angle", "oval"), [(96, 0, False), (4, 3, False), (80, -2, False), (92, 0, True)]
-)
+@pytest.mark.parametrize(("tone", "angle", "oval"), [(96, 0, False), (4, 3, False), (80, -2, False), (92, 0, True)])
 def test_a_card_and_its_caption_are_outside(photo, tone, angle, oval):
     shape = np.ones_like(photo)
     if oval:

@@ -96,15 +96,11 @@ def only_input(arguments: argparse.Namespace, option: str, side_output: str, wor
         inputs[0], arguments.output, word, format=arguments.format, output_profile=arguments.output_profile
     )
     if any(same_name(Path(side_output), Path(taken)) for taken in (result, arguments.output) if taken):
-        raise UsageError(
-            f"{side_output}: would be both the result and the file of {option}. Give each its own name."
-        )
+        raise UsageError(f"{side_output}: would be both the result and the file of {option}. Give each its own name.")
     return inputs[0].path
 
 
-def side_output_is_due(
-    path: str, source: Path, operation: "Operation", arguments: argparse.Namespace
-) -> bool:
+def side_output_is_due(path: str, source: Path, operation: "Operation", arguments: argparse.Namespace) -> bool:
     """Raise if an option's extra file may not be written. --resume keeps that of a finished result."""
     from retint.io.outputs import guard_output
 

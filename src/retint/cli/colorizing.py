@@ -33,9 +33,7 @@ def colorizer_maker(arguments: Namespace) -> "Callable[[], Colorizer]":
 
 
 def add_training_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--method", choices=METHODS, help="default: semantic, or local if its weights cannot be had"
-    )
+    parser.add_argument("--method", choices=METHODS, help="default: semantic, or local if its weights cannot be had")
     add = parser.add_argument_group("the forest (each method has its own defaults)").add_argument
     add("--trees", type=int, metavar="N", help="number of trees")
     add("--candidates", type=int, metavar="N", help="random tests tried at each node")
@@ -54,6 +52,4 @@ def forest_settings(arguments: Namespace) -> ForestSettings:
 def train(references: list[str], arguments: Namespace) -> "Colorizer":
     from retint.models.colorizer import Colorizer
 
-    return Colorizer.fit(
-        references, method=arguments.method, forest=forest_settings(arguments), seed=arguments.seed
-    )
+    return Colorizer.fit(references, method=arguments.method, forest=forest_settings(arguments), seed=arguments.seed)

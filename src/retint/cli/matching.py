@@ -49,9 +49,7 @@ def add_learning_arguments(parser: ArgumentParser, *, needs_reference: bool) -> 
         help="merge smaller classes into the others (default: 0.02)",
     )
     add("--polynomial", action="store_true", default=None, help="a second-order polynomial for each object")
-    add(
-        "--reject", type=float, metavar="SIGMAS", help="leave out pixels this far from their class, such as 3"
-    )
+    add("--reject", type=float, metavar="SIGMAS", help="leave out pixels this far from their class, such as 3")
 
 
 def paper_options(arguments: Namespace) -> "PaperOptions | None":

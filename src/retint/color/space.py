@@ -55,9 +55,7 @@ class RgbSpace:
         flat = pixels.reshape(-1, pixels.shape[-1]).astype(f32)
         flat *= f32(1 / full_scale(pixels))
         lab = np.empty((len(flat), 3), f32)
-        parallel_slices(
-            lambda part: _rgb_to_lab(flat[part], self.curves, self.to_xyz, lab[part]), len(flat), 100_000
-        )
+        parallel_slices(lambda part: _rgb_to_lab(flat[part], self.curves, self.to_xyz, lab[part]), len(flat), 100_000)
         return lab.reshape(*pixels.shape[:-1], 3)
 
     def lab_to_rgb(self, lab: Floats) -> Floats:
@@ -84,7 +82,7 @@ SRGB = _srgb()
 
 
 @inlined
-def read_curve(curves: Floats, channel: int, unit: np.float32) -> np.float32:
+def _read_curve(curves: Floats, channel: int, unit: np.float32) -> np.float32:
     """Interpolate a curve at a position in 0..1. NaN reads as 0."""
     at = (min(unit, f32(1)) if unit > 0 else f32(0)) * f32(CURVE_POINTS - 1)
     below = np.uint32(min(np.int32(at), np.int32(CURVE_POINTS - 2)))
@@ -139,14 +137,16 @@ def encode_run(run: Floats, count: int, from_xyz: Floats, inverse_curves: Floats
     """Turn the first `count` colours of a run into encoded RGB in 0..1, reducing chroma to fit the gamut."""
     matrix = from_xyz.copy()  # a private copy cannot alias the run, so its entries stay in registers
     lightness, a, b, red, green, blue, fits = run[0], run[1], run[2], run[3], run[4], run[5], run[6]
+    misfits = 0
     for i in range(count):
         red[i], green[i], blue[i], inside = _linear_rgb(matrix, lightness[i], a[i], b[i])
         fits[i] = f32(inside)
+        misfits += np.int32(not inside)
 
     # The colours that do not fit are packed together, so that the bisection vectorises too.
     origin, packed_l, packed_a, packed_b, share = run[7], run[8], run[9], run[10], run[11]
     outside = 0
-    for i in range(count):
+    for i in range(count if misfits else 0):
         if fits[i] == 0:
             origin[outside], share[outside] = i, 0
             packed_l[outside], packed_a[outside], packed_b[outside] = lightness[i], a[i], b[i]
@@ -156,21 +156,23 @@ def encode_run(run: Floats, count: int, from_xyz: Floats, inverse_curves: Floats
         step *= f32(0.5)
         for i in range(outside):
             trial = share[i] + step
-            share[i] += step * f32(
-                _linear_rgb(matrix, packed_l[i], packed_a[i] * trial, packed_b[i] * trial)[3]
-            )
+            share[i] += step * f32(_linear_rgb(matrix, packed_l[i], packed_a[i] * trial, packed_b[i] * trial)[3])
     for i in range(outside):
         at = np.uint32(origin[i])
         red[at], green[at], blue[at], _ = _linear_rgb(
             matrix, packed_l[i], packed_a[i] * share[i], packed_b[i] * share[i]
         )
 
+    cells = run[6].view(np.uint32)
     for channel in range(3):
-        values = run[3 + channel]
+        values, curve = run[3 + channel], inverse_curves[channel]
+        for i in range(count):  # apart from the lookups, so that it vectorises
+            at = np.sqrt(min(values[i], f32(1)) if values[i] > 0 else f32(0)) * f32(CURVE_POINTS - 1)
+            cell = np.int32(min(at, f32(CURVE_POINTS - 2)))
+            cells[i], values[i] = cell, at - f32(cell)
         for i in range(count):
-            values[i] = np.sqrt(max(values[i], f32(0)))
-        for i in range(count):
-            values[i] = read_curve(inverse_curves, channel, values[i])
+            low = curve[cells[i]]
+            values[i] = low + values[i] * (curve[np.uint64(cells[i]) + np.uint64(1)] - low)
 
 
 @kernel
@@ -191,9 +193,9 @@ def _lab_to_rgb(lab: Floats, from_xyz: Floats, inverse_curves: Floats, rgb: Floa
 def _rgb_to_lab(rgb: Floats, curves: Floats, to_xyz: Floats, lab: Floats) -> None:
     step = rgb.shape[1] // 3
     for i in range(len(rgb)):
-        red = read_curve(curves, 0, rgb[i, 0])
-        green = read_curve(curves, 1, rgb[i, step])
-        blue = read_curve(curves, 2, rgb[i, 2 * step])
+        red = _read_curve(curves, 0, rgb[i, 0])
+        green = _read_curve(curves, 1, rgb[i, step])
+        blue = _read_curve(curves, 2, rgb[i, 2 * step])
         for row in range(3):
             lab[i, row] = _times(to_xyz, row, red, green, blue)
     flat = lab.reshape(-1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from retint.color.space import RUN, RgbSpace, compress, encode_run, new_run
 from retint.core.arrays import Array, Floats, Pixels, full_scale
-from retint.core.kernels import kernel
+from retint.core.kernels import inlined, kernel
 
 f32 = np.float32
 
@@ -38,13 +38,11 @@ class ChromaPainter:
         if strip.dtype.kind == "f":  # tables need whole numbers, and 16 bits are finer than any eye
             levels = (np.nan_to_num(strip).clip(0, 1) * 65535 + 0.5).astype(np.uint16)
         painted = np.empty((*strip.shape[:2], 3), strip.dtype)
-        down = ((np.arange(top, top + len(strip)) + 0.5) * (len(self._lines) / self._height) - 0.5).astype(
-            f32
-        )
+        down = ((np.arange(top, top + len(strip)) + 0.5) * (len(self._lines) / self._height) - 0.5).astype(f32)
         _paint(
             levels,
             space.luminances(int(full_scale(levels)) + 1),
-            self._lines.reshape(len(self._lines), -1),
+            self._lines,
             down.clip(0, len(self._lines) - 1),
             self._cells,
             self._shares,
@@ -71,40 +69,46 @@ def _paint(
     rounding: np.float32,
     painted: Pixels,
 ) -> None:
-    run, line = new_run(), np.zeros(lines.shape[1] + 4, f32)
+    run, widened = new_run(), np.empty((8, RUN), f32)
     lightness, a, b, red, green, blue = run[0], run[1], run[2], run[3], run[4], run[5]
     width, channels = strip.shape[1], strip.shape[2]
-    for y in range(len(strip)):
-        upper, lower, share = (
-            lines[int(down[y])],
-            lines[min(int(down[y]) + 1, len(lines) - 1)],
-            down[y] % f32(1),
-        )
-        for i in range(len(upper)):
-            line[i] = upper[i] + share * (lower[i] - upper[i])
-        for start in range(0, width, RUN):
-            count = min(RUN, width - start)
+    for start in range(0, width, RUN):
+        count, widened_row = min(RUN, width - start), -1
+        for y in range(len(strip)):
+            if int(down[y]) != widened_row:  # many rows of a large picture lie between the same two of the grid
+                widened_row = int(down[y])
+                _widen(lines[widened_row], cells[start:], shares[start:], count, widened[:4])
+                _widen(lines[min(widened_row + 1, len(lines) - 1)], cells[start:], shares[start:], count, widened[4:])
             source, out = strip[y].reshape(-1)[start * channels :], painted[y].reshape(-1)[start * 3 :]
             if channels == 1:
                 for i in range(count):
                     lightness[i] = luminances[3, source[i]]
             else:
                 for i in range(count):
-                    lightness[i] = (
-                        luminances[0, source[3 * i]]
-                        + luminances[1, source[3 * i + 1]]
-                        + luminances[2, source[3 * i + 2]]
-                    )
+                    from_red, from_green = luminances[0, source[3 * i]], luminances[1, source[3 * i + 1]]
+                    lightness[i] = from_red + from_green + luminances[2, source[3 * i + 2]]
             for i in range(count):
                 lightness[i] = f32(116) * compress(lightness[i]) - f32(16)
-            own_cells, own_shares = cells[start:], shares[start:]
-            for i in range(count):
-                at, right, tone = np.int64(own_cells[i]) * 4, own_shares[i], lightness[i] * f32(0.01)
-                left_a, right_a = line[at] * tone + line[at + 2], line[at + 4] * tone + line[at + 6]
-                left_b, right_b = line[at + 1] * tone + line[at + 3], line[at + 5] * tone + line[at + 7]
-                a[i], b[i] = left_a + right * (right_a - left_a), left_b + right * (right_b - left_b)
+            _evaluate(widened, 0, down[y] % f32(1), lightness, count, a)
+            _evaluate(widened, 1, down[y] % f32(1), lightness, count, b)
             encode_run(run, count, from_xyz, inverse_curves)
             for i in range(count):
                 out[3 * i] = red[i] * white + rounding
                 out[3 * i + 1] = green[i] * white + rounding
                 out[3 * i + 2] = blue[i] * white + rounding
+
+
+@inlined
+def _widen(row: Floats, cells: Array, shares: Floats, count: int, widened: Floats) -> None:
+    for i in range(count):
+        left, right = cells[i], min(cells[i] + np.uint32(1), np.uint32(len(row) - 1))
+        for n in range(4):
+            widened[n, i] = row[left, n] + shares[i] * (row[right, n] - row[left, n])
+
+
+@inlined
+def _evaluate(widened: Floats, axis: int, share: np.float32, lightness: Floats, count: int, out: Floats) -> None:
+    for i in range(count):
+        tone = lightness[i] * f32(0.01)
+        upper = widened[axis, i] * tone + widened[axis + 2, i]
+        out[i] = upper + share * (widened[axis + 4, i] * tone + widened[axis + 6, i] - upper)

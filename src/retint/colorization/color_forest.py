@@ -78,7 +78,7 @@ class ColorForest:
 
         def draw(number: int) -> tuple[Array, Array, Array]:
             example = examples[number]()
-            at = np.random.default_rng([seed, 0, number]).integers(0, len(example.pixels), share)
+            at = np.random.default_rng([seed, 0, number]).permutation(len(example.pixels))[:share]
             targets = example.classes if as_in_paper else example.colors
             frequencies = np.bincount(example.classes, minlength=len(palette))
             return example.stack.reads(example.pixels[at]), targets[at], frequencies
@@ -89,7 +89,7 @@ class ColorForest:
         def grow(number: int) -> Array:
             rng = np.random.default_rng([seed, 1, number])
             bag = rng.integers(0, len(reads), chosen["samples"])
-            return grow_tree(reads[bag], targets[bag], growth, rng)
+            return grow_tree(reads.take(bag, 0), targets.take(bag, 0), growth, rng)
 
         trees = Trees.join(parallel_map(grow, range(chosen["trees"]), "Growing trees"))
         counts = LeafCounts(trees.leaf_count, len(palette))

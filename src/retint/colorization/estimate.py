@@ -108,9 +108,7 @@ class Estimate:
             return Spreader(self.belief, self.colors, self.spread)
         grey = resize(stretched(self.lightness), self.colors.shape)
         blank = np.zeros((*grey.shape, 1), f32)
-        return Spreader(
-            Belief(grey, blank, grey, blank, np.zeros((1, 2), f32)), self.colors * 0, grey * 0 + _UNSURE
-        )
+        return Spreader(Belief(grey, blank, grey, blank, np.zeros((1, 2), f32)), self.colors * 0, grey * 0 + _UNSURE)
 
     def _in_box(self, places: Floats) -> Floats:
         rows, columns = bounds_of(self.inside)

@@ -31,9 +31,7 @@ def planes_of(view: View, recall: Recall | None) -> Floats:
     if recall is not None:
         close, broad = (view.tones.read(recall.votes[:, :, n]) for n in range(2))
         untoned = recall.votes[:, :, 0].sum(2)[..., :2]
-        enlarged = view.tones.enlarge(
-            np.dstack([recall.regressed, untoned, recall.similarity, recall.components])
-        )
+        enlarged = view.tones.enlarge(np.dstack([recall.regressed, untoned, recall.similarity, recall.components]))
         guess = (enlarged[..., :2] + close + broad) / 3
         a, b = guess[..., 0], guess[..., 1]
         planes += [enlarged, close, broad, np.hypot(a, b), a + b, a - b, guess]  # trees only cut along planes

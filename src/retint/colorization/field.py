@@ -95,10 +95,8 @@ def decide(belief: Belief) -> tuple[Floats, Floats]:
         distances = np.sqrt(squared_distances(colors, palette) + f32(9))
         pulls = (flat / distances) @ weighed_palette
         outwards = colors / np.sqrt(np.einsum("ij,ij->i", colors, colors) + 9)[:, None]
-        colors = (pulls[:, :2] + f32(_BOLDNESS) * outwards) / pulls[:, 2:].clip(1e-3)
-    return colors.reshape(*belief.grey.shape, 2), np.einsum("ij,ij->i", flat, distances).reshape(
-        belief.grey.shape
-    )
+        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.06 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
+    return colors.reshape(*belief.grey.shape, 2), np.einsum("ij,ij->i", flat, distances).reshape(belief.grey.shape)
 
 
 def familiarity(belief: Belief) -> Floats:
@@ -108,7 +106,7 @@ def familiarity(belief: Belief) -> Floats:
 
 def restrain(belief: Belief, colors: Floats) -> Floats:
     """Unfamiliar things keep a little of their warmth, and lose the colour that they borrowed from the scene."""
-    allowance = 0.13 / belief.references  # beside one photo all is strange, and must still get some colour
+    allowance = 0.3 / belief.references**2  # beside one photo all is strange, and must still get some colour
     lost = f32(0.85) * _ramp(belief.strangeness, _KNOWN + allowance, _STRANGE + 3 * allowance)
     warmth = np.minimum((colors @ _EARTH).clip(0, 13), 40 * (1 - belief.grey))[..., None] * _EARTH
     return np.asarray(colors + lost[..., None] * (warmth - colors))
@@ -117,9 +115,11 @@ def restrain(belief: Belief, colors: Floats) -> Floats:
 def even_out(belief: Belief, colors: Floats) -> Floats:
     """Smooth colours over whole surfaces, where few or unlike references make them patchy."""
     doubt = np.minimum(
-        _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(max(0, 8 / belief.references - 0.6)), 1
+        _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(np.clip(8 / belief.references - 0.6, 0, 0.6)), 1
     )
-    wide = belief.calmed().smooth(colors, 0.15)
+    smoothed = belief.calmed().smooth(np.dstack([colors, np.hypot(colors[..., 0], colors[..., 1])]), 0.15)
+    a, b, chroma = np.split(smoothed, 3, 2)
+    wide = smoothed[..., :2] * np.minimum((chroma + 1) / (np.hypot(a, b) + 1), 1.4)  # mixing hues must not dull them
     return np.asarray(colors + f32(0.8) * doubt[..., None] * (wide - colors))
 
 

@@ -51,9 +51,7 @@ class Spreader:
         weights = np.sqrt(adjusting.T * shares) * self._lit_alike(pixels, wanted)
         weights += (1 - adjusting.T) ** 2 * shares * on_surface * on_surface * on_surface
         changed = self._filled(changed, pixels, wanted, weights)
-        changed *= 1 + f32(0.04) * np.minimum(
-            _row_sums(weights), 1
-        )  # a median of dabs is duller than they are
+        changed *= 1 + f32(0.06) * np.minimum(_row_sums(weights), 1)  # a median of dabs is duller than they are
         at_spot = np.exp(np.maximum(squared_distances(self._spots, self._spots[pixels]) * f32(-0.5), -30))
         changed += at_spot @ (wanted - changed[pixels]) / np.maximum(_row_sums(at_spot), 1)
         return changed.reshape(colors.shape)
@@ -103,9 +101,7 @@ class Spreader:
 
     @cached_property
     def _kinds(self) -> Floats:
-        return _features(
-            self.belief.traits / 1.5, self.belief.grey, self.colors / 25, self.belief.places() / 3
-        )
+        return _features(self.belief.traits / 1.5, self.belief.grey, self.colors / 25, self.belief.places() / 3)
 
     @cached_property
     def _objects(self) -> Floats:
@@ -149,9 +145,7 @@ def _features(*planes: Floats) -> Floats:
 
 def _likeness(features: Floats, pixels: Array) -> Floats:
     distances = np.sqrt(squared_distances(features, features[pixels]))
-    return np.asarray(
-        np.exp(np.negative(np.minimum(distances, 30, out=distances), out=distances), out=distances)
-    )
+    return np.asarray(np.exp(np.negative(np.minimum(distances, 30, out=distances), out=distances), out=distances))
 
 
 def _row_sums(matrix: Floats) -> Floats:

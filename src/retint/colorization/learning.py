@@ -84,29 +84,21 @@ class PlaneMethod:
     memory: Memory | None
 
     @classmethod
-    def fit(
-        cls, references: Sequence[Reference], settings: ForestSettings, seed: int, *, semantic: bool
-    ) -> Self:
+    def fit(cls, references: Sequence[Reference], settings: ForestSettings, seed: int, *, semantic: bool) -> Self:
         rng, numbers = np.random.default_rng(seed), range(len(references))
         lessons = parallel_map(partial(_Lesson.of, seed), references)
         memory: Memory | None = None
         recalls: Sequence[Recall | None] = [None] * len(lessons)
         if semantic:
             remembered = parallel_map(_Lesson.remembered, lessons, "Studying the references")
-            memory, recalls = Memory.fit(
-                [each[0] for each in remembered], [each[1] for each in remembered], seed
-            )
+            memory, recalls = Memory.fit([each[0] for each in remembered], [each[1] for each in remembered], seed)
 
         planes = parallel_map(lambda n: features.planes_of(lessons[n].view, recalls[n]), numbers)
         step = 2 * len(lessons) + 1
-        ranges = features.ranges_of(
-            np.concatenate([each.reshape(-1, each.shape[2])[::step] for each in planes])
-        )
+        ranges = features.ranges_of(np.concatenate([each.reshape(-1, each.shape[2])[::step] for each in planes]))
         pixels = [usable_pixels(lesson.weights) for lesson in lessons]
         # One or two photos say as much about their own light as about the scene.
-        shared_cast = (
-            (np.mean([each.mean_color() for each in lessons], 0) - _USUAL_COLOR) * 0.28 / len(lessons) ** 2
-        )
+        shared_cast = (np.mean([each.mean_color() for each in lessons], 0) - _USUAL_COLOR) * 0.28 / len(lessons) ** 2
         guesses = [each[..., features.GUESS] if semantic else None for each in planes]
         colors = parallel_map(lambda n: lessons[n].targets(guesses[n], shared_cast)[pixels[n]], numbers)
         palette, _ = k_means(np.concatenate([each[::step] for each in colors]), _PALETTE, rng)

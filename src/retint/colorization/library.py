@@ -32,17 +32,13 @@ class Library:
     def index(cls, references: Sequence[Reference], *, semantic: bool) -> Self:
         def described(reference: Reference) -> Floats:
             key = digest("description", REVISION, semantic, reference.key)
-            return cached(key, lambda: {"vector": _describe(reference.decode()[0][..., 0], semantic)})[
-                "vector"
-            ]
+            return cached(key, lambda: {"vector": _describe(reference.decode()[0][..., 0], semantic)})["vector"]
 
         return cls(np.stack(parallel_map(described, references, "Indexing the library")), semantic)
 
     def pick(self, lightness: Floats) -> Array:
         """The numbers of the photos to learn from, most alike first."""
-        vectors = np.vstack(
-            [self.descriptions, _describe(lightness, self.semantic)]
-        ) - self.descriptions.mean(0)
+        vectors = np.vstack([self.descriptions, _describe(lightness, self.semantic)]) - self.descriptions.mean(0)
         vectors /= self.descriptions.std(0) + 1e-6
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
         photos, wanted = vectors[:-1], vectors[-1]

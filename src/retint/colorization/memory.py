@@ -75,9 +75,7 @@ class Memory:
     """(patches, TONES * 3)"""
 
     @classmethod
-    def fit(
-        cls, pictures: Sequence[Patches], colors: Sequence[Floats], seed: int
-    ) -> tuple[Self, list[Recall]]:
+    def fit(cls, pictures: Sequence[Patches], colors: Sequence[Floats], seed: int) -> tuple[Self, list[Recall]]:
         """From each picture's patches and their colours by tone, (rows, columns, TONES, 3).
 
         Also returns what the rest say about each picture. No fold votes for itself, or a forest would learn to
@@ -90,9 +88,7 @@ class Memory:
         axes, variances = principal_axes(sample - mean, _DIMENSIONS, np.random.default_rng(seed))
         gains = (variances + 1e-4 * variances[0] + 1e-12) ** f32(-_WHITENING)
         projected = parallel_map(lambda each: each @ axes - mean @ axes, tokens)
-        folds = _folds(
-            [_unit(each * gains) for each in projected], [each.lightness.shape for each in pictures]
-        )
+        folds = _folds([_unit(each * gains) for each in projected], [each.lightness.shape for each in pictures])
 
         order = np.argsort(np.concatenate(folds), kind="stable")
         ends = np.cumsum(np.bincount(np.concatenate(folds)))
@@ -136,9 +132,7 @@ class Memory:
     def _keys(self) -> Floats:
         """A query times these is the cosine, less half the squared gap in weighted lightness."""
         tone = self.lightness * f32(_LIGHTNESS_WEIGHT)
-        return np.column_stack(
-            [_unit(self.projected * self.gains), tone, -tone * tone / 2, np.ones_like(tone)]
-        )
+        return np.column_stack([_unit(self.projected * self.gains), tone, -tone * tone / 2, np.ones_like(tone)])
 
     def _recall(self, projected: Floats, lightness: Floats, regressed: Floats, own_folds: Array) -> Recall:
         tone = lightness.ravel() * f32(_LIGHTNESS_WEIGHT)

@@ -34,9 +34,7 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
     weights = np.ones((len(terms), 1))
     for _ in range(4):  # robustly, or a small colourful subject would bend the fit towards itself
         weighed = terms * weights
-        fitted = terms @ np.linalg.solve(
-            weighed.T @ terms + 1e-3 * np.eye(terms.shape[1]), weighed.T @ colors
-        )
+        fitted = terms @ np.linalg.solve(weighed.T @ terms + 1e-3 * np.eye(terms.shape[1]), weighed.T @ colors)
         residual = np.linalg.norm((colors - fitted) * stress, axis=1)
         weights = 1 / (1 + residual[:, None] ** 2)
     hue = colors.mean(0) / (np.linalg.norm(colors.mean(0)) + 1e-6)

@@ -56,9 +56,7 @@ class PaperMethod:
             return classes, probabilities[np.arange(len(classes)), classes]
 
         parts = parallel_map(best, range(0, len(stack.starts), _PIXELS_AT_ONCE))
-        classes, probability = (
-            np.concatenate(part).reshape(stack.shape) for part in zip(*parts, strict=True)
-        )
+        classes, probability = (np.concatenate(part).reshape(stack.shape) for part in zip(*parts, strict=True))
         return self.forest.palette[classes], probability
 
     def arrays(self) -> Arrays:

@@ -70,7 +70,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "rebalance": "smoothed",
     },
     "local": {
-        "trees": 24,
+        "trees": 32,
         "candidates": 10,
         "min_samples": 20,
         "min_gain": 0,

@@ -31,9 +31,7 @@ class View:
         grey = stretched(resize(lightness, scaled_shape(lightness.shape, side)))
         if worn:
             grey = without_grain(grey)
-        return cls(
-            grey, resize(grey * 100 if worn else lightness, shape_of_area(grey.shape, field_side**2 * 0.7))
-        )
+        return cls(grey, resize(grey * 100 if worn else lightness, shape_of_area(grey.shape, field_side**2 * 0.7)))
 
     @property
     def shape(self) -> tuple[int, int]:

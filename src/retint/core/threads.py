@@ -59,8 +59,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], task
 
     threads = thread_count()
     helpers = [
-        _pool(threads - 1, os.getpid()).submit(copy_context().run, drain)
-        for _ in range(min(threads, len(work)) - 1)
+        _pool(threads - 1, os.getpid()).submit(copy_context().run, drain) for _ in range(min(threads, len(work)) - 1)
     ]
     try:
         drain()

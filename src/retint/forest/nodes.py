@@ -44,9 +44,7 @@ def children_of(nodes: Array) -> Array:
 
 
 @inlined
-def measure(
-    data: Array, at: np.uint64, offsets: Array, test: int, first: np.uint8, second: np.uint8
-) -> np.int32:
+def measure(data: Array, at: np.uint64, offsets: Array, test: int, first: np.uint8, second: np.uint8) -> np.int32:
     """A test's value for the sample whose read `r` is `data[at + offsets[r]]` (eq. 1 and 2, and position)."""
     if test < Test.DIFFERENCE.value:
         return np.int32(data[at + offsets[first]])

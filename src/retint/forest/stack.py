@@ -24,11 +24,9 @@ class Stack:
         spots = (np.arange(patch)[:, None] * row_step + np.arange(patch) * depth).ravel()
         position = spots[len(spots) // 2] + depth - np.array([2, 1])
         self.offsets = np.append(spots[:, None] + np.arange(depth - 2), position).astype(np.uint64)
-        self.starts = (
-            (np.arange(height)[:, None] * row_step + np.arange(width) * depth).ravel().astype(np.uint64)
-        )
+        self.starts = (np.arange(height)[:, None] * row_step + np.arange(width) * depth).ravel().astype(np.uint64)
 
     def reads(self, pixels: Array) -> Array:
         """(len(pixels), reads) for pixels numbered row by row."""
-        rows: Array = self.data[self.starts[pixels, None].astype(np.intp) + self.offsets.astype(np.intp)]
+        rows: Array = self.data.take((self.starts[pixels, None] + self.offsets).view(np.int64))
         return rows

@@ -14,7 +14,7 @@ from retint.forest.nodes import NEVER, TEST_BITS, TEST_MASK, Test, children_of, 
 from retint.forest.stack import Stack
 
 _LOCKSTEP = 512
-_FIRST_STRIDE, _STRIDE = 11, 3
+_FIRST_STRIDE, _STRIDE = 12, 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,9 +64,7 @@ def _numbers(path: Path, keywords: dict[str, str], word: str, default: list[int]
     return np.array(fields, float)
 
 
-def _within(
-    path: Path, values: Floats, keywords: dict[str, str], word: str, domain: tuple[Floats, Floats]
-) -> Floats:
+def _within(path: Path, values: Floats, keywords: dict[str, str], word: str, domain: tuple[Floats, Floats]) -> Floats:
     """Where the values lie in the range that `word` states, or else in the domain."""
     low, high = _numbers(path, keywords, word, [0, 1])[:, None] if word in keywords else domain
     if (high <= low).any():

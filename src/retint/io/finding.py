@@ -97,9 +97,7 @@ def open_pictures(sources: "Source | Iterable[Source]") -> "list[Picture]":
     from retint.io.picture import Picture
 
     listed: list[Source] = as_list(sources)
-    wanted = set(
-        without_clutter([Path(source) for source in listed if isinstance(source, str | os.PathLike)])
-    )
+    wanted = set(without_clutter([Path(source) for source in listed if isinstance(source, str | os.PathLike)]))
     pictures: list[Picture] = []
     for source in listed:
         if not isinstance(source, str | os.PathLike):

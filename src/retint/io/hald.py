@@ -17,9 +17,7 @@ _LEVEL_OF_SIDE = {level**3: level for level in range(2, 17)}
 def hald_bytes(lut: Lut) -> bytes:
     """A 16-bit PNG. No level has our tables' nodes, so a fine one is taken, which follows their bends."""
     pixels = (lut.resampled(_LEVEL**2).clip(0, 1) * 65535).round().astype(np.uint16)
-    image = pyvips.Image.new_from_array(
-        pixels.reshape(_LEVEL**3, _LEVEL**3, 3), interpretation="rgb16"
-    ).copy()
+    image = pyvips.Image.new_from_array(pixels.reshape(_LEVEL**3, _LEVEL**3, 3), interpretation="rgb16").copy()
     image.set_type(pyvips.GValue.gstr_type, "png-comment-0-Title", TITLE)
     return bytes(image.pngsave_buffer(filter="sub", compression=3))
 

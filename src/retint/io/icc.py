@@ -50,16 +50,12 @@ def matrix_profile(white: Sequence[float], primaries: Sequence[float], gamma: fl
     from imagecodecs import cms_profile
 
     points = [value for at in (0, 2, 4) for value in (*primaries[at : at + 2], 1.0)]
-    return _renamed(
-        _undated(cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma)), name
-    )
+    return _renamed(_undated(cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma)), name)
 
 
 @cache
 def bt2020() -> bytes:
-    return matrix_profile(
-        [0.3127, 0.3290], [0.708, 0.292, 0.170, 0.797, 0.131, 0.046], 2.2, "BT.2020, gamma 2.2"
-    )
+    return matrix_profile([0.3127, 0.3290], [0.708, 0.292, 0.170, 0.797, 0.131, 0.046], 2.2, "BT.2020, gamma 2.2")
 
 
 def _renamed(profile: bytes, name: str) -> bytes:
@@ -124,9 +120,7 @@ def transform(pixels: Pixels, source: bytes, target: bytes, *, fit_black: bool =
     return converted.reshape(*pixels.shape[:2], -1)
 
 
-def convert(
-    pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any], *, fit_black: bool = False
-) -> Pixels:
+def convert(pixels: Pixels, source: bytes, target: bytes, dtype: np.dtype[Any], *, fit_black: bool = False) -> Pixels:
     """(rows, width, channels) in one profile to `dtype` in another. Floats are in 0..1."""
     if pixels.dtype == dtype == np.uint8:
         return transform(pixels, source, target, fit_black=fit_black)

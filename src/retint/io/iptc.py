@@ -7,9 +7,7 @@ from html import escape
 
 from retint.io import xmp
 
-_NAMESPACES = (
-    'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"'
-)
+_NAMESPACES = 'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"'
 # A data set's number, its XMP property, and the kind of list that the property is.
 _PROPERTIES = {
     5: ("dc:title", "Alt"),
@@ -43,9 +41,7 @@ def merged_into(packet: bytes, record: bytes) -> bytes:
 
     elements = ""
     for number, (name, kind) in _PROPERTIES.items():
-        texts = [
-            re.sub(r"[\0-\b\v\f\x0e-\x1f]", "", raw.decode(encoding, "replace")) for raw in fields[2, number]
-        ]
+        texts = [re.sub(r"[\0-\b\v\f\x0e-\x1f]", "", raw.decode(encoding, "replace")) for raw in fields[2, number]]
         if not texts:
             continue
         if name.encode() in packet:

@@ -64,8 +64,7 @@ class Metadata:
 
     def photoshop_block(self) -> bytes:
         return b"".join(
-            b"8BIM%s%s%s%s"
-            % (key.to_bytes(2), _even(bytes([len(name)]) + name), len(data).to_bytes(4), _even(data))
+            b"8BIM%s%s%s%s" % (key.to_bytes(2), _even(bytes([len(name)]) + name), len(data).to_bytes(4), _even(data))
             for key, (name, data) in self.resources.items()
         )
 

@@ -32,9 +32,7 @@ class ModelFile:
         """A finite array of exactly this type and shape; None stands for any length."""
         self.require(name in self.arrays, f"no {name}")
         found = self.arrays[name]
-        fits = found.ndim == len(shape) and all(
-            n in (None, m) for n, m in zip(shape, found.shape, strict=True)
-        )
+        fits = found.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, found.shape, strict=True))
         self.require(found.dtype == dtype and fits and np.isfinite(found).all(), f"bad {name}")
         return found
 
@@ -73,9 +71,7 @@ def read_model(path: PathLike) -> ModelFile:
         with safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()["retint"])
             if header["format"] > FORMAT_VERSION:
-                raise FileError(
-                    f"{path}: saved by a newer Retint (format {header['format']}). Upgrade Retint."
-                )
+                raise FileError(f"{path}: saved by a newer Retint (format {header['format']}). Upgrade Retint.")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  (not a dict)
         model = ModelFile(path, str(header["kind"]), dict(header["settings"]), arrays)
         model.require(checksum(model.settings, arrays) == header["crc32"], "wrong checksum")

@@ -47,9 +47,7 @@ class Picture:
             return cls("array", None, (Page(read_array(source)),))
         if not isinstance(source, str | os.PathLike):
             way_out = " Pass np.asarray(image)." if hasattr(type(source), "__array_interface__") else ""
-            raise UsageError(
-                f"A picture is a path, a Picture or a NumPy array, not {type(source).__name__}.{way_out}"
-            )
+            raise UsageError(f"A picture is a path, a Picture or a NumPy array, not {type(source).__name__}.{way_out}")
         path = Path(source)
         return cls(str(path), path, tuple(map(Page, read_file(path))), (path.absolute(),))
 

@@ -36,9 +36,7 @@ class Encoding:
     def decode(self, colors: Pixels) -> Pixels:
         if self.grey_tones is not None:
             if colors.dtype.kind == "f":
-                return np.interp(colors, np.linspace(0, 1, len(self.grey_tones)), self.grey_tones).astype(
-                    _FLOAT
-                )
+                return np.interp(colors, np.linspace(0, 1, len(self.grey_tones)), self.grey_tones).astype(_FLOAT)
             return _tone_table(self, colors.dtype).take(colors)
         if self.stored_profile is None:
             return colors

@@ -27,24 +27,18 @@ def read_file(path: Path) -> list[Raster]:
         state = file_state(place)
         if (found := recognize(path)) is None:
             if path.suffix.lower() == ".retint":
-                raise UnsupportedError(
-                    "is a saved model, not a picture. Give it to --model, or to 'retint apply'."
-                )
+                raise UnsupportedError("is a saved model, not a picture. Give it to --model, or to 'retint apply'.")
             if is_video(path):
                 raise UnsupportedError(
                     "is a video, not a picture. Use a still here; a video can be the INPUT of colorize, "
                     "match and apply, or of retint.process."
                 )
-            raise UnsupportedError(
-                "not a picture that Retint reads, or damaged. Save it as TIFF, PNG or JPEG."
-            )
+            raise UnsupportedError("not a picture that Retint reads, or damaged. Save it as TIFF, PNG or JPEG.")
         pages: list[Raster] = found.codec.read(place)
         for page in pages:
             check_size(page.width, page.height)
     return [
-        replace(
-            page, read=partial(_checked_strips, path, partial(_check_unchanged, path, place, state), page)
-        )
+        replace(page, read=partial(_checked_strips, path, partial(_check_unchanged, path, place, state), page))
         for page in pages
     ]
 
@@ -54,9 +48,7 @@ def read_array(array: Array) -> Raster:
     if not is_float and array.dtype.str[1:] not in ("u1", "u2"):
         raise UsageError(f"A picture's array must be uint8, uint16, or float in 0..1, not {array.dtype}.")
     if array.ndim not in (2, 3) or array.size == 0 or np.atleast_3d(array).shape[2] > 4:
-        raise UsageError(
-            f"A picture's array must be (height, width) with up to 4 channels, not {array.shape}."
-        )
+        raise UsageError(f"A picture's array must be (height, width) with up to 4 channels, not {array.shape}.")
     pixels = np.atleast_3d(np.asarray(array))
     if _is_beyond_white(pixels):
         raise UsageError("A picture's float array must be in 0..1. Divide it by its white, such as 255.")
@@ -137,7 +129,5 @@ def _explained(path: Path) -> Iterator[None]:
         raise FileError(f"{path}: too large for the free memory. Save it as a TIFF in strips.") from error
     except Exception as error:  # five decoders, each with errors of its own
         if isinstance(error, OSError) and error.strerror:
-            raise FileError(
-                f"{path}: cannot be read ({error.strerror}). Check the file and its drive."
-            ) from error
+            raise FileError(f"{path}: cannot be read ({error.strerror}). Check the file and its drive.") from error
         raise FileError(f"{path}: cut short or damaged. Restore it from a copy.") from error

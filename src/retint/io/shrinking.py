@@ -11,9 +11,7 @@ class Shrinker:
 
     def __init__(self, size: tuple[int, int], full_size: tuple[int, int], shrink: int, channels: int) -> None:
         """Sizes are (height, width). The strips were already reduced by `shrink`, less any partial pixel."""
-        self._rows, self._columns = (
-            _shares(small, full, shrink) for small, full in zip(size, full_size, strict=True)
-        )
+        self._rows, self._columns = (_shares(small, full, shrink) for small, full in zip(size, full_size, strict=True))
         self.mean = np.zeros((*size, channels), np.float32)
 
     def reduce(self, strip: Pixels, top: int) -> tuple[int, Floats]:

@@ -40,9 +40,7 @@ def with_property(packet: bytes, name: str, value: str, namespace: str = NAMESPA
 def with_description(packet: bytes, declarations: str, elements: str) -> bytes:
     about = re.search(rb"""rdf:about=("[^"]*"|'[^']*')""", packet)  # all descriptions must agree on it
     content = f"{declarations}>{elements}".encode()
-    return _appended(
-        packet, b"<rdf:Description rdf:about=%s %s%s" % (about[1] if about else b'""', content, _CLOSE)
-    )
+    return _appended(packet, b"<rdf:Description rdf:about=%s %s%s" % (about[1] if about else b'""', content, _CLOSE))
 
 
 def with_default_language(packet: bytes, name: str, text: str) -> bytes:

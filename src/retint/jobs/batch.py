@@ -97,9 +97,7 @@ def process(
             filming = Filming(codec, frames, filming.rate if fps is None else frame_rate(fps))
             found = [each for each in found if each.path.absolute() == frames.paths[0]]
         elif fps is not None or (sequence and (codec or scheduler)):
-            raise UsageError(
-                "--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO."
-            )
+            raise UsageError("--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO.")
         elif sequence:
             _sequences(found)
         naming.check_output(found, output, chosen, filming)
@@ -131,9 +129,7 @@ def only_result(
     if output is not None and naming.names_a_file(output):
         return Path(output)
     color_model = profile_model(b"" if output_profile is None else named_profile(output_profile)) or "rgb"
-    suffix = naming.result_suffix(
-        source.path, None if format is None else writable_format(format), color_model
-    )
+    suffix = naming.result_suffix(source.path, None if format is None else writable_format(format), color_model)
     return naming.name_results([source], [suffix], None if output is None else Path(output), word)[0]
 
 
@@ -147,9 +143,7 @@ def _sequences(found: list[naming.Input]) -> list[Sequence]:
 def _one_sequence(found: list[naming.Input]) -> Sequence:
     longest = max(_sequences(found), key=lambda sequence: sequence.length)
     if others := sorted({each.path for each in found}.difference(longest.paths)):
-        raise UsageError(
-            f"{others[0]}: is not numbered like {longest.paths[0]}. Name only the frames of one film."
-        )
+        raise UsageError(f"{others[0]}: is not numbered like {longest.paths[0]}. Name only the frames of one film.")
     if gap := longest.first_gap:
         notice(f"{gap}: the numbers jump after this frame. The video goes straight on with the next.")
     return Sequence(tuple(path.absolute() for path in longest.paths))  # a cluster's worker may read them

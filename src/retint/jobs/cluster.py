@@ -76,14 +76,10 @@ def _collect(future: Any, source: Path, target: Path) -> Outcome:
     try:
         outcome, notices = future.result()
     except KilledWorker:
-        return Outcome(
-            source, target, "failed", f"{source}: each worker that tried it died. Give them more memory."
-        )
+        return Outcome(source, target, "failed", f"{source}: each worker that tried it died. Give them more memory.")
     except Exception as error:  # a lost scheduler, or workers without this version of Retint
         cause = describe_fault(error).partition(". ")[0]
-        return Outcome(
-            source, target, "failed", f"{source}: the cluster failed ({cause}). Check it, then --resume."
-        )
+        return Outcome(source, target, "failed", f"{source}: the cluster failed ({cause}). Check it, then --resume.")
     for event in notices:
         emit(event)
     collected: Outcome = replace(outcome, input=source, output=target)

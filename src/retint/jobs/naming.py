@@ -81,9 +81,7 @@ def _ends_like_a_folder(output: PathLike) -> bool:
     return os.fspath(output).endswith(("/", os.sep))
 
 
-def check_output(
-    inputs: list[Input], output: PathLike | None, chosen: Format | None, filming: Filming
-) -> None:
+def check_output(inputs: list[Input], output: PathLike | None, chosen: Format | None, filming: Filming) -> None:
     if output is None:
         return
     if not names_a_file(output):
@@ -97,9 +95,7 @@ def check_output(
             )
         return
     if len(inputs) > 1:
-        raise UsageError(
-            f"{output}: one file cannot hold the results of {len(inputs)} inputs. Name a folder."
-        )
+        raise UsageError(f"{output}: one file cannot hold the results of {len(inputs)} inputs. Name a folder.")
     source, is_film = inputs[0].path, is_video(Path(output))
     if is_video(source) and not is_film:
         raise UsageError(f"{output}: a picture cannot hold the video {source}. Name a video, or a folder.")
@@ -120,9 +116,7 @@ def without_earlier_results(
 
         def in_place(each: Input) -> bool:
             original, dot, last = each.path.stem.rpartition(".")
-            return (
-                bool(dot) and last.partition("-")[0] == word and _place(each.path.parent / original) in names
-            )
+            return bool(dot) and last.partition("-")[0] == word and _place(each.path.parent / original) in names
     else:
         inside = Path(os.path.realpath(output))
 

@@ -98,9 +98,7 @@ def _normal_equations(
 def _tolerances(distances: Floats, labels: Array) -> Floats:
     """How far off each pair may be. A whole object that is off was recoloured: its pairs are not outliers."""
     counts = np.bincount(labels)
-    medians = distances[np.lexsort((distances, labels))][
-        np.cumsum(counts) - (counts + 1) // 2 - (counts == 0)
-    ]
+    medians = distances[np.lexsort((distances, labels))][np.cumsum(counts) - (counts + 1) // 2 - (counts == 0)]
     medians *= counts > _LEAST_OBJECT * len(labels)
     return np.asarray(np.maximum(3 * np.median(distances), 2 * medians[labels]) + f32(0.5))
 

@@ -99,9 +99,7 @@ def _of_ends(before: Floats, after: Floats) -> list[_Evidence]:
     lightness_noise = 3**2 + (0.4 * before[0, 0]) ** 2, 4.7**2
     chroma_noise = 1.8**2 + (before[:, 1:] ** 2).sum(1) / 4
     return [
-        _Evidence(
-            before[[end]], after[[end]], np.eye(1) * lightness_noise[end], np.eye(1) * chroma_noise[end]
-        )
+        _Evidence(before[[end]], after[[end]], np.eye(1) * lightness_noise[end], np.eye(1) * chroma_noise[end])
         for end in (0, 1)
     ]
 
@@ -149,9 +147,7 @@ def _block_diagonal(blocks: list[Floats]) -> Floats:
     return whole
 
 
-def _solve(
-    shared: Floats, own: Floats, noise: Floats, shifts: Floats, owners: Array
-) -> tuple[Floats, Floats]:
+def _solve(shared: Floats, own: Floats, noise: Floats, shifts: Floats, owners: Array) -> tuple[Floats, Floats]:
     """The weights of both kernels, averaged over the hypotheses, with Student's t errors for each object."""
     sizes, doubts = _HYPOTHESES**2, np.ones(owners.max() + 1)
     for _ in range(2):

@@ -92,21 +92,15 @@ def _solve(forward: Lut, wanted: Floats, start: Floats, softness: Floats, tether
     diagonal = np.arange(3)
     for barrier in _BARRIERS:
         above, below = np.minimum(sent + steps, 1), np.maximum(sent - steps, 0)
-        slopes = (
-            (forward.apply(above) - forward.apply(below)) * _LAB_SPAN / (above - below).sum(2, keepdims=True)
-        )
+        slopes = (forward.apply(above) - forward.apply(below)) * _LAB_SPAN / (above - below).sum(2, keepdims=True)
         jacobian = metric @ slopes.transpose(1, 2, 0)
         errors = metric @ (forward.apply(sent) * _LAB_SPAN + _LAB_LOW - wanted)[..., None]
         push = (barrier * softness / 2)[:, None]
-        gradient = (
-            (jacobian.mT @ errors)[..., 0] + tether * (sent - start) + push * (1 / (1 - sent) - 1 / sent)
-        )
+        gradient = (jacobian.mT @ errors)[..., 0] + tether * (sent - start) + push * (1 / (1 - sent) - 1 / sent)
         hessian = jacobian.mT @ jacobian
         # A channel pressed against a wall is damped by that force, so that it only nears the wall.
         room = np.where(gradient > 0, sent, 1 - sent)
-        hessian[:, diagonal, diagonal] += (
-            tether + push * (sent**-2 + (1 - sent) ** -2) + np.abs(gradient) / room / 2
-        )
+        hessian[:, diagonal, diagonal] += tether + push * (sent**-2 + (1 - sent) ** -2) + np.abs(gradient) / room / 2
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         moved = sent - step / np.maximum(1, np.abs(step).max(1, keepdims=True) / _LONGEST_STEP)
         sent = moved.clip(0.1 * sent + 1e-6, 0.9 + 0.1 * sent - 1e-6).astype(f32)

@@ -147,6 +147,4 @@ def _same_areas(source: View, reference: View, rng: np.random.Generator) -> Over
     if weight.any():
         return Overlay(source.lab, resize(reference.lab, source.weight.shape), weight)
     before, after = (view.sample(PAIR_COUNT, rng) for view in (source, reference))
-    return Overlay(
-        before[before[:, 0].argsort()], after[after[:, 0].argsort()], np.ones(PAIR_COUNT, np.float32)
-    )
+    return Overlay(before[before[:, 0].argsort()], after[after[:, 0].argsort()], np.ones(PAIR_COUNT, np.float32))

@@ -65,9 +65,7 @@ class Overlay:
     weight: Floats
 
     def pairs_at(self, pixels: Array) -> Pairs:
-        return Pairs(
-            self.before.reshape(-1, 3)[pixels], self.after.reshape(-1, 3)[pixels], np.ones(len(pixels), f32)
-        )
+        return Pairs(self.before.reshape(-1, 3)[pixels], self.after.reshape(-1, 3)[pixels], np.ones(len(pixels), f32))
 
     def even_pixels(self, count: int, rng: np.random.Generator) -> Array:
         return draw(self.weight, count, rng)
@@ -115,6 +113,4 @@ def _extra_blur(one: Floats, other: Floats, weight: Floats) -> float:
     both = ours + theirs
     design = np.stack([both, cv2.Laplacian(both, -1) / 4]).reshape(2, -1)
     weighted = design * weight.reshape(-1)
-    return float(
-        np.linalg.lstsq(weighted @ design.T, weighted @ (theirs - ours).reshape(-1))[0][1].clip(-4, 4)
-    )
+    return float(np.linalg.lstsq(weighted @ design.T, weighted @ (theirs - ours).reshape(-1))[0][1].clip(-4, 4))

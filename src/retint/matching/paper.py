@@ -17,11 +17,7 @@ _FLAT = 0.01
 """Added to every variance, so that an object of one colour has axes and an inverse covariance too."""
 _STEEPEST = 8
 _PAIRINGS = np.array(
-    [
-        np.eye(3)[list(order)] * signs
-        for order in permutations(range(3))
-        for signs in product((1, -1), repeat=3)
-    ]
+    [np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)]
 )
 """The 48 ways to say which axis goes with which, and in which direction."""
 
@@ -118,6 +114,4 @@ def _polynomial(members: Pairs, linear: Floats) -> Floats:
     """Least squares, staying with the matrix in directions along which the object does not vary."""
     design = quadratic_terms(members.before.astype(np.float64))
     ridge = np.diag([0] + [1e-5 * len(design)] * 9)
-    return np.asarray(
-        linear + np.linalg.solve(design.T @ design + ridge, design.T @ (members.after - design @ linear))
-    )
+    return np.asarray(linear + np.linalg.solve(design.T @ design + ridge, design.T @ (members.after - design @ linear)))

@@ -46,9 +46,7 @@ class SceneObject:
     """How much each patch of the reference belongs to the partner."""
 
 
-def find_partners(
-    source: Patches, reference: Patches, basis: Basis, rng: np.random.Generator
-) -> list[SceneObject]:
+def find_partners(source: Patches, reference: Patches, basis: Basis, rng: np.random.Generator) -> list[SceneObject]:
     """With the basis "masks", the user has said that the two belong together, people or not."""
     people, their_people = (patches.is_person & (basis != "masks") for patches in (source, reference))
     similarity = source.features @ reference.features.T
@@ -62,9 +60,7 @@ def find_partners(
         groups += [things[labels == k] for k in range(len(means))]
 
     masses = np.array([plan[members].sum() for members in groups])
-    likeness = np.array([np.vdot(plan[members], similarity[members]) for members in groups]) / (
-        masses + 1e-30
-    )
+    likeness = np.array([np.vdot(plan[members], similarity[members]) for members in groups]) / (masses + 1e-30)
     if basis != "features":
         likeness[:] = _SIMILARITY_OF[basis]
     # Even between unrelated scenes, the most alike things say something about the light.
@@ -99,16 +95,13 @@ def sorted_colors(patches: Patches, shares: Floats, rng: np.random.Generator, co
     return np.asarray(colors[order[draw(weights[order], count, rng)]], np.float64)
 
 
-def _transport(
-    source: Patches, reference: Patches, similarity: Floats, allowed: Array, balance: float
-) -> Floats:
+def _transport(source: Patches, reference: Patches, similarity: Floats, allowed: Array, balance: float) -> Floats:
     """Sinkhorn's iteration with loose marginals, so that a patch like nothing else stays where it is.
 
     Among things of one kind, those of like colour go together: the red car with the red, not the blue one.
     """
     ours, theirs = (
-        (patches.colors.reshape(-1, 2, 8, 3).mean(2) * np.array([0.8, 1, 1], f32)).reshape(-1, 6)
-        / f32(_COLOR_REACH)
+        (patches.colors.reshape(-1, 2, 8, 3).mean(2) * np.array([0.8, 1, 1], f32)).reshape(-1, 6) / f32(_COLOR_REACH)
         for patches in (source, reference)
     )
     squares = ((ours * ours).sum(1)[:, None] + (theirs * theirs).sum(1)) / 2 - ours @ theirs.T

@@ -38,9 +38,7 @@ class Patches:
 
     @classmethod
     def joined(cls, parts: Sequence["Patches"]) -> "Patches":
-        return cls(
-            *(np.concatenate(column) for column in zip(*(vars(p).values() for p in parts), strict=True))
-        )
+        return cls(*(np.concatenate(column) for column in zip(*(vars(p).values() for p in parts), strict=True)))
 
 
 def grid_shape(view: View) -> tuple[int, int]:
@@ -66,14 +64,10 @@ def describe(view: View, backbone: Backbone | None) -> Patches:
     colors, weights = np.take_along_axis(colors, order[..., None], 1), np.take_along_axis(weights, order, 1)
 
     if backbone is None:
-        return Patches(
-            _color_features(means, cells // columns / rows), colors, weights, _like_skin(means), cells
-        )
+        return Patches(_color_features(means, cells // columns / rows), colors, weights, _like_skin(means), cells)
     tokens = backbone.tokens(SRGB.lab_to_rgb(view.lab), long_side=GRID, blocks=(9, 12))
     tokens = tokens.reshape(rows * columns, 2, -1)[cells]
-    features = (tokens / np.linalg.norm(tokens, axis=2, keepdims=True)).reshape(len(cells), -1) * f32(
-        0.5**0.5
-    )
+    features = (tokens / np.linalg.norm(tokens, axis=2, keepdims=True)).reshape(len(cells), -1) * f32(0.5**0.5)
     return Patches(features, colors, weights, _with_bare_skin(is_head(tokens[:, 1]), means), cells)
 
 

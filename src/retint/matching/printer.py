@@ -53,9 +53,7 @@ _PRIOR = Prior(
 def swatches() -> dict[str, Floats]:
     """Named colours all over the gamut, in L*a*b*: the greys, then each hue in each shade."""
     named = {name: (0, 0, value) for name, value in GREYS.items()}
-    hsv = named | {
-        f"{shade} {name}": (hue, *rest) for name, hue in HUES.items() for shade, rest in SHADES.items()
-    }
+    hsv = named | {f"{shade} {name}": (hue, *rest) for name, hue in HUES.items() for shade, rest in SHADES.items()}
     lab = SRGB.rgb_to_lab(cv2.cvtColor(np.array([list(hsv.values())], f32), cv2.COLOR_HSV2RGB))
     return dict(zip(hsv, lab[0], strict=True))
 
@@ -90,9 +88,7 @@ class Printer:
     def uncovered(self) -> list[str]:
         """The names of the swatches that no print came near: their correction is an estimate."""
         sent = np.vstack([each.varied.before[::2] for each in self.prints])
-        return [
-            name for name, lab in swatches().items() if np.count_nonzero(delta_e(sent, lab) < _COVERED) < 5
-        ]
+        return [name for name, lab in swatches().items() if np.count_nonzero(delta_e(sent, lab) < _COVERED) < 5]
 
     @cached_property
     def differences(self) -> dict[str, Floats]:
@@ -129,9 +125,7 @@ def _forward(prints: Sequence[Print], rng: np.random.Generator) -> ObjectMap:
     return fit_map(Pairs.joined([pairs, Pairs(bare, bare, np.full(len(bare), 5, f32))]), _PRIOR, rng)
 
 
-def _doubt(
-    prints: Sequence[Print], forward: ObjectMap, rng: np.random.Generator
-) -> Callable[[Floats], Floats]:
+def _doubt(prints: Sequence[Print], forward: ObjectMap, rng: np.random.Generator) -> Callable[[Floats], Floats]:
     """How far off the model may be: its misfit, growing with a colour's distance from all those printed."""
     pairs = Pairs.joined([each.varied[::4] for each in prints])
     misfit = np.median(delta_e(forward(pairs.before), pairs.after))
@@ -152,9 +146,7 @@ def _gain(other: Print, surest: Print, forward: LabMap) -> Floats:
     def cells(pairs: Pairs) -> Array:
         return np.asarray((pairs.before // 8).astype(int) @ (1, 100, 10_000))
 
-    common = other.varied[
-        np.isin(cells(other.varied), cells(surest.varied)) & (other.varied.before[:, 0] > 30)
-    ]
+    common = other.varied[np.isin(cells(other.varied), cells(surest.varied)) & (other.varied.before[:, 0] > 30)]
     if len(common) < 100:
         return np.ones(3, f32)
     return np.asarray(lab_to_linear(forward(common.before)).sum(0) / lab_to_linear(common.after).sum(0))

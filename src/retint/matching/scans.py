@@ -20,9 +20,7 @@ WHITE = np.array([[100, 0, 0]], f32)
 _SCAN_SIDE = 2000
 _GRID = np.mgrid[-1:1:9j, -1:1:9j].reshape(2, -1).T
 _PAIR_COUNT = 16_000
-_PAPER_PRIOR = Prior(
-    objects=16, linear=(8, 8), quadratic=(1, 1), tone=(4, 1), channel=(2, 2), local=(0.5, 0.5)
-)
+_PAPER_PRIOR = Prior(objects=16, linear=(8, 8), quadratic=(1, 1), tone=(4, 1), channel=(2, 2), local=(0.5, 0.5))
 _LIGHT_SPREAD, _GLARE_SPREAD = 0.1, 0.005
 """How much each is expected to vary across a print, as a share of white."""
 
@@ -58,9 +56,7 @@ def read_print(original: View, scan: Floats, rng: np.random.Generator) -> Print 
     if not plain.weight.any():
         return None
     # The eye averages halftone dots as light, not as L*.
-    sent, printed = (
-        linear_to_lab(blur(each, 0.7)) for each in (lab_to_linear(original.lab), registration.pull(light))
-    )
+    sent, printed = (linear_to_lab(blur(each, 0.7)) for each in (lab_to_linear(original.lab), registration.pull(light)))
     soft = softened(Overlay(sent, printed, plain.weight), registration)
     pixels = soft.varied_pixels(_PAIR_COUNT, rng)
     places = _places(pixels, soft.weight.shape)
@@ -162,9 +158,9 @@ def _paper(pairs: Pairs, border: Floats | None, rng: np.random.Generator) -> Flo
     it may be a table or the scanner's lid, and is ignored if it is far from what they lead to.
     """
     printer, whitest = fit_map(pairs, _PAPER_PRIOR, rng), _whitest(pairs)
-    inferred: Floats = lab_to_linear(
-        printer(WHITE)[0] + np.median(whitest.after - printer(whitest.before), 0)
-    ).clip(0.01)
+    inferred: Floats = lab_to_linear(printer(WHITE)[0] + np.median(whitest.after - printer(whitest.before), 0)).clip(
+        0.01
+    )
     if border is None:
         return inferred
     doubt = 0.3 + 0.2 * gap_to_white(pairs)

@@ -17,9 +17,7 @@ _MONOCHROME_SCATTER = 1.0
 _TINT_BUMPS = 8
 
 
-def scene_map(
-    source: Patches, reference: Patches, objects: list[SceneObject], rng: np.random.Generator
-) -> ObjectMap:
+def scene_map(source: Patches, reference: Patches, objects: list[SceneObject], rng: np.random.Generator) -> ObjectMap:
     """The inferred grade, put into the form that all maps have, which also makes lightness rise."""
     has_people = any(each.role == "person" for each in objects)
     ours, theirs = (patches.weights * ~(patches.is_person & has_people) for patches in (source, reference))

@@ -39,9 +39,7 @@ def calibrate(
         raise UsageError("The paper's method has no rendering intents. Leave out --intent or --method paper.")
     originals, scans = open_pictures(original), open_pictures(scan)
     if len(originals) != len(scans):
-        raise UsageError(
-            f"{len(originals)} originals but {len(scans)} scans. Give one scan for each original."
-        )
+        raise UsageError(f"{len(originals)} originals but {len(scans)} scans. Give one scan for each original.")
     rng = np.random.default_rng(check_seed(seed))
     prints: list[Print] = []
     for couple in zip(originals, scans, strict=True):
@@ -50,9 +48,7 @@ def calibrate(
     emit(Progress(_TASK, len(prints), len(scans)))
     printer = Printer.fit(prints, originals[0].space, method=method, intent=intent, rng=rng)
     reads = tuple(path for picture in (*originals, *scans) for path in picture.reads)
-    return ColorMap(
-        printer.correction, {"method": method, "intent": intent} | printer.facts(), reads, printer=printer
-    )
+    return ColorMap(printer.correction, {"method": method, "intent": intent} | printer.facts(), reads, printer=printer)
 
 
 def _read(original: Picture, scan: Picture, rng: np.random.Generator) -> Print:
@@ -72,9 +68,7 @@ def _read(original: Picture, scan: Picture, rng: np.random.Generator) -> Print:
     if _colorfulness(printed) < 0.1 * _colorfulness(sent) - 0.1:
         raise FitError(f"{scan.name}: it is grey, and {original.name} is not. Print and scan in colour.")
     if np.ptp(sent[:, 0]) < _LEAST_TONES:
-        raise FitError(
-            f"{original.name}: too few tones to learn a printer from. Print 'retint chart' instead."
-        )
+        raise FitError(f"{original.name}: too few tones to learn a printer from. Print 'retint chart' instead.")
     return found
 
 

@@ -83,12 +83,8 @@ class ColorMap:
     @classmethod
     def from_file(cls, file: ModelFile) -> "ColorMap":
         facts, strength = file.settings.get("facts"), file.settings.get("strength")
-        file.require(
-            isinstance(facts, dict) and isinstance(strength, float) and 0 <= strength <= 1, "bad settings"
-        )
-        return cls(
-            read_mapping(file), file.settings["facts"], (file.path.absolute(),), file.settings["strength"]
-        )
+        file.require(isinstance(facts, dict) and isinstance(strength, float) and 0 <= strength <= 1, "bad settings")
+        return cls(read_mapping(file), file.settings["facts"], (file.path.absolute(),), file.settings["strength"])
 
     def lut(self, space: RgbSpace = SRGB, *, strength: float = 1.0) -> Lut:
         """The table that does this to pixels encoded in `space`."""
@@ -115,9 +111,7 @@ class ColorMap:
     @overload
     def apply(self, source: Array, *, strength: float = ..., only: Source | None = ...) -> Array: ...
     @overload
-    def apply(
-        self, source: PathLike | Picture, *, strength: float = ..., only: Source | None = ...
-    ) -> Picture: ...
+    def apply(self, source: PathLike | Picture, *, strength: float = ..., only: Source | None = ...) -> Picture: ...
     def apply(self, source: Source, *, strength: float = 1.0, only: Source | None = None) -> Picture | Array:
         """An array gives an array of the same size, dtype and alpha. Anything else gives a Picture."""
         return self.using(strength=strength, only=only).apply(source)

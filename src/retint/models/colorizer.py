@@ -146,9 +146,7 @@ class Colorizer:
         recolor: bool = False,
     ) -> Picture | Array:
         """Colorize one picture, keeping its size, lightness, depth and alpha. An array gives an array."""
-        options = self.using(
-            hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor
-        )
+        options = self.using(hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor)
         return options.apply(source)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -213,9 +211,7 @@ def colorize(
 ) -> Picture | Array:
     """`Colorizer.fit(like).apply(source)`: give a grey picture the colours of colour photos of a like scene."""
     colorizer = Colorizer.fit(like, method=method, seed=seed)
-    return colorizer.apply(
-        source, hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor
-    )
+    return colorizer.apply(source, hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor)
 
 
 def check_detail(detail: int) -> None:

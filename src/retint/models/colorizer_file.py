@@ -15,9 +15,7 @@ from retint.core.progress import notice
 from retint.io.model_file import ModelFile, write_model
 
 
-def write_colorizer(
-    path: Path, recipe: Recipe, references: Sequence[Reference], learnt: Fitted | Library
-) -> None:
+def write_colorizer(path: Path, recipe: Recipe, references: Sequence[Reference], learnt: Fitted | Library) -> None:
     settings = {
         "method": recipe.method,
         "forest": recipe.settings.chosen(),
@@ -47,9 +45,7 @@ def _read_recipe(file: ModelFile) -> Recipe:
     method, seed = file.settings.get("method"), file.settings.get("seed")
     file.require(method in METHODS and isinstance(seed, int) and seed >= 0, "bad method or seed")
     try:
-        return Recipe(
-            str(method), ForestSettings(**file.settings["forest"]).completed(str(method)), seed or 0
-        )
+        return Recipe(str(method), ForestSettings(**file.settings["forest"]).completed(str(method)), seed or 0)
     except (KeyError, TypeError, UsageError) as error:
         raise file.damaged("bad settings") from error
 

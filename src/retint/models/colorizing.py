@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 class Colorizing(Operation):
     word = "colorized"
 
-    def __init__(
-        self, colorizer: "Colorizer", hints: Hints, saturation: float, detail: int, recolor: bool
-    ) -> None:
+    def __init__(self, colorizer: "Colorizer", hints: Hints, saturation: float, detail: int, recolor: bool) -> None:
         check_saturation(saturation)
         self.colorizer, self.hints = colorizer, hints
         self.saturation, self.detail, self.recolor = float(saturation), detail, recolor
@@ -40,6 +38,4 @@ class Colorizing(Operation):
         return draft.repainting(self.hints, self.saturation, draft.picture)
 
     def fingerprint(self, source: Path) -> str:
-        return digest(
-            self.colorizer.key, self.hints.fingerprint(source), self.saturation, self.detail, self.recolor
-        )
+        return digest(self.colorizer.key, self.hints.fingerprint(source), self.saturation, self.detail, self.recolor)

@@ -53,9 +53,7 @@ class Draft:
         lightness = small[int(down * small.shape[0]), int(across * small.shape[1])]
         lab = np.array([(lightness, *color) for color in self.estimate.suggestions(down, across)])
         return list(
-            dict.fromkeys(
-                "#" + bytes(rgb).hex() for rgb in (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8)
-            )
+            dict.fromkeys("#" + bytes(rgb).hex() for rgb in (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8))
         )
 
     def render(

@@ -68,9 +68,7 @@ class Hints:
         if not (isinstance(folder, Path) and folder.is_dir()):
             return self.layers
         if source is None:
-            raise UsageError(
-                f"{folder}: an array has no name to find in a folder of hints. Name the layer itself."
-            )
+            raise UsageError(f"{folder}: an array has no name to find in a folder of hints. Name the layer itself.")
         names = {source.stem.casefold(), source.name.casefold()}
         depths = {
             path: len(below)
@@ -123,9 +121,7 @@ def _painted(layer: Picture, page: Picture) -> Dabs:
         )
     preview = layer.preview(_LAYER_SIDE)
     if preview.alpha is None:
-        raise FileError(
-            f"{layer.name}: has no transparency. Save only the strokes, as a PNG with a clear ground."
-        )
+        raise FileError(f"{layer.name}: has no transparency. Save only the strokes, as a PNG with a clear ground.")
     if not preview.alpha.any():
         notice(f"{layer.name}: nothing is painted on it, so it gives no hints.")
     # A stroke counts by its middle: a soft rim often spills over the object's edge.

@@ -44,9 +44,7 @@ def load(path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap | Co
 def load_map(path: PathLike, *, lut_space: PathLike | None = None) -> ColorMap:
     model = load(path, lut_space=lut_space)
     if not isinstance(model, ColorMap):
-        raise UsageError(
-            f"{path}: this is a colorizer, not a colour map. Use: retint colorize INPUT --model FILE"
-        )
+        raise UsageError(f"{path}: this is a colorizer, not a colour map. Use: retint colorize INPUT --model FILE")
     return model
 
 

@@ -50,9 +50,7 @@ class Matcher(Operation):
         self.mask, self.only = (None if each is None else open_mask(each) for each in (mask, only))
         references = open_pictures(like)
         masks = [None] * len(references) if like_mask is None else masks_for(references, like_mask)
-        self.reads = tuple(
-            path for each in (*references, *masks, self.mask, self.only) if each for path in each.reads
-        )
+        self.reads = tuple(path for each in (*references, *masks, self.mask, self.only) if each for path in each.reads)
         views = parallel_map(lambda couple: view_of(*couple), zip(references, masks, strict=True))
         self.learner = Learner(views, self.paper, seed)
 
@@ -134,7 +132,5 @@ def match(
 
     An array gives an array of the same size, dtype and alpha. Anything else gives a Picture.
     """
-    matcher = Matcher(
-        like, method=method, strength=strength, mask=mask, like_mask=like_mask, only=only, seed=seed
-    )
+    matcher = Matcher(like, method=method, strength=strength, mask=mask, like_mask=like_mask, only=only, seed=seed)
     return matcher.apply(source)

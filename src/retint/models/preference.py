@@ -54,14 +54,10 @@ class Preference(Operation):
     def plan(self, page: Picture) -> Repainting:
         if not (objects := self._find(page)):
             return Repainting(UNCHANGED, {"objects": [], "summary": "nothing to change"})
-        layers = [
-            Layer(bake(partial(each.move.within, page.space), page.space, 33), each.mask) for each in objects
-        ]
+        layers = [Layer(bake(partial(each.move.within, page.space), page.space, 33), each.mask) for each in objects]
         facts = [_facts(each) for each in objects]
         summary = ", ".join(f"{each['name']} moved by ΔE {each['shift']:.1f}" for each in facts)
-        return Repainting(
-            LayerPainter(layers, page.height, page.width), {"objects": facts, "summary": summary}
-        )
+        return Repainting(LayerPainter(layers, page.height, page.width), {"objects": facts, "summary": summary})
 
     def fingerprint(self, source: Path) -> str:
         return digest(self.strength, [(name, astuple(color)) for name, color in self.colors.items()])
@@ -90,9 +86,7 @@ def _facts(found: Found) -> dict[str, Any]:
 @overload
 def prefer(source: Array, *, colors: PathLike | None = ..., strength: float = ...) -> Array: ...
 @overload
-def prefer(
-    source: PathLike | Picture, *, colors: PathLike | None = ..., strength: float = ...
-) -> Picture: ...
+def prefer(source: PathLike | Picture, *, colors: PathLike | None = ..., strength: float = ...) -> Picture: ...
 def prefer(source: Source, *, colors: PathLike | None = None, strength: float = 1.0) -> Picture | Array:
     """Move skin, sky and foliage towards their preferred colours. The options are those of `Preference`.
 

@@ -28,18 +28,12 @@ def read_references(sources: Source | Iterable[Source]) -> tuple[list[Reference]
             if (first := references.setdefault(reference.key, reference)) is not reference:
                 notice(f"{picture.path or name}: left out, because it is the same picture as {first.name}.")
         elif any(copies):
-            notice(
-                f"{picture.path or name}: left out, because it is grey or toned. References must be in colour."
-            )
+            notice(f"{picture.path or name}: left out, because it is grey or toned. References must be in colour.")
     if not references:
         which = (
-            f"{pictures[0].name}: it is"
-            if len(pictures) == 1
-            else f"{pictures[0].name} and the other references are"
+            f"{pictures[0].name}: it is" if len(pictures) == 1 else f"{pictures[0].name} and the other references are"
         )
-        raise FitError(
-            f"{which} grey or toned, so there is no colour to learn. Name colour photos of a like scene."
-        )
+        raise FitError(f"{which} grey or toned, so there is no colour to learn. Name colour photos of a like scene.")
     return list(references.values()), tuple(path for picture in pictures for path in picture.reads)
 
 

@@ -74,16 +74,12 @@ def view_of(picture: Picture, mask: Picture | None = None) -> View:
         weight = preview.alpha**2
         visible = weight > 0
         if not visible.any():
-            raise FitError(
-                f"{picture.name}: every pixel is transparent or not a number. Use another picture."
-            )
+            raise FitError(f"{picture.name}: every pixel is transparent or not a number. Use another picture.")
         lab = np.where(visible[..., None], lab, lab[visible].mean(0))  # what is hidden must not be recognised
     if mask is not None:
         weight = weight * resize(read_mask(mask, picture, SIDE), weight.shape)
         if not weight.max() > 0.05:
-            raise FitError(
-                f"{mask.name}: the mask chooses nothing of {picture.name}. Paint the wanted area white."
-            )
+            raise FitError(f"{mask.name}: the mask chooses nothing of {picture.name}. Paint the wanted area white.")
     return View(lab, weight, mask is not None)
 
 
@@ -94,9 +90,7 @@ def masks_for(pictures: list[Picture], given: Source | Iterable[Source]) -> list
     if len(masks) == 1:
         return masks * len(pictures)
     if len(masks) != len(pictures):
-        raise UsageError(
-            f"{len(masks)} masks were given for {len(pictures)} pictures. Give one, or one for each."
-        )
+        raise UsageError(f"{len(masks)} masks were given for {len(pictures)} pictures. Give one, or one for each.")
     # Sorting is not to be trusted: a1.jpg comes before a10.jpg, but a1_mask.png after a10_mask.png.
     stems = [picture.path.stem if picture.path else "" for picture in pictures]
     named = {

@@ -55,9 +55,7 @@ class Canvas:
     ) -> None:
         """The built-in font has little beyond ASCII. `anchor` is Pillow's."""
         place, font = (x * _FINENESS, y * _FINENESS), _font(size * _FINENESS)
-        self._draw.text(
-            place, text, color, font, anchor, stroke_width=2 * _FINENESS * halo, stroke_fill=PAPER
-        )
+        self._draw.text(place, text, color, font, anchor, stroke_width=2 * _FINENESS * halo, stroke_fill=PAPER)
 
     def line(self, points: Floats, color: Color, width: float = 1) -> None:
         self._draw.line((points * _FINENESS).ravel().tolist(), color, round(width * _FINENESS), "curve")

@@ -94,9 +94,7 @@ class Evaluation(Report):
         return parts
 
 
-def evaluate(
-    colorizer: Colorizer, photos: Source | Iterable[Source], *, likeness: bool = False
-) -> Evaluation:
+def evaluate(colorizer: Colorizer, photos: Source | Iterable[Source], *, likeness: bool = False) -> Evaluation:
     """Make colour photos grey, colorize them and compare. A photo is never among its own references.
 
     `likeness` repeats the paper's experiment: for each photo, the references are ranked by how alike their colours
@@ -113,9 +111,7 @@ def evaluate(
 def _case(colorizer: Colorizer, picture: Picture, likeness: bool) -> Case:
     preview = picture.preview(_SIDE)
     truth = preview.lab
-    shown = (
-        np.ones(truth.shape[:2], bool) if preview.alpha is None else preview.alpha >= preview.alpha.max() / 2
-    )
+    shown = np.ones(truth.shape[:2], bool) if preview.alpha is None else preview.alpha >= preview.alpha.max() / 2
     others = [each for each in colorizer.references if not _is_copy(each, truth)]
     if len(others) < (3 if likeness else 1):
         raise FitError(f"{picture.name}: too few references are left beside it. Name more colour photos.")
@@ -130,9 +126,7 @@ def _case(colorizer: Colorizer, picture: Picture, likeness: bool) -> Case:
     results = {name: SRGB.rgb_to_lab(model.apply(SRGB.lab_to_rgb(grey))) for name, model in models.items()}
     error = np.linalg.norm((results[COLORIZED] - truth)[..., 1:], axis=-1)
     pictures = {"original": lab_to_bytes(truth)} | {name: lab_to_bytes(lab) for name, lab in results.items()}
-    pictures[f"error (white is {_WHITE_ERROR} or more)"] = (
-        (error * (255 / _WHITE_ERROR)).clip(0, 255).astype(np.uint8)
-    )
+    pictures[f"error (white is {_WHITE_ERROR} or more)"] = (error * (255 / _WHITE_ERROR)).clip(0, 255).astype(np.uint8)
     shape = scaled_shape(truth.shape, _SHOWN_SIDE)
     return Case(
         picture.path.name if picture.path else picture.name,

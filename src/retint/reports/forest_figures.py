@@ -20,9 +20,7 @@ class ForestFigures:
         owners, colors = leaves.owners, forest.palette[leaves.classes]
         count = forest.trees.leaf_count
         means = np.column_stack([np.bincount(owners, leaves.shares * colors[:, n], count) for n in range(2)])
-        self._spreads = np.bincount(
-            owners, leaves.shares * np.linalg.norm(colors - means[owners], axis=1), count
-        )
+        self._spreads = np.bincount(owners, leaves.shares * np.linalg.norm(colors - means[owners], axis=1), count)
         self._depths = np.bincount(forest.trees.leaf_depths())
         uses = np.bincount(tests_of(forest.trees.nodes), minlength=len(Test))
         self._tests = {test.name.lower(): int(uses[test]) for test in Test if test != Test.LEAF}
@@ -59,9 +57,7 @@ class ForestFigures:
                     2 + 22 * leaves.shares[entry] ** 0.5,
                 )
                 x, y = (color.clip(-reach, reach) * (1, -1) / reach + 1) * box.width / 2 - side / 2
-                canvas.rectangle(
-                    Box(box.left + x, box.top + y, side, side), lab_to_color(np.array([60, *color]))
-                )
+                canvas.rectangle(Box(box.left + x, box.top + y, side, side), lab_to_color(np.array([60, *color])))
         return canvas.pixels()
 
 
@@ -76,7 +72,5 @@ def _bars(counts: Array, labels: Sequence[object]) -> Pixels:
         if count:
             canvas.rectangle(Box(left + (number + 0.1) * step, floor - height, 0.8 * step, height), BLUE)
         if number % -(-len(counts) // 16) == 0:
-            canvas.text(
-                left + (number + 0.5) * step, floor + 4, str(label), size=11, color=FAINT, anchor="ma"
-            )
+            canvas.text(left + (number + 0.5) * step, floor + 4, str(label), size=11, color=FAINT, anchor="ma")
     return canvas.pixels()

@@ -41,9 +41,9 @@ def gallery(pictures: dict[str, Pixels], least_width: int = 240) -> Html:
     """uint8 sRGB or grey pictures side by side, by caption."""
     figures = []
     for caption, pixels in pictures.items():
-        webp = cv2.imencode(
-            ".webp", pixels[..., ::-1] if pixels.ndim == 3 else pixels, (cv2.IMWRITE_WEBP_QUALITY, 90)
-        )[1]
+        webp = cv2.imencode(".webp", pixels[..., ::-1] if pixels.ndim == 3 else pixels, (cv2.IMWRITE_WEBP_QUALITY, 90))[
+            1
+        ]
         image = f'<img alt="{_escaped(caption)}" src="data:image/webp;base64,{base64.b64encode(webp.data).decode()}">'
         figures.append(tag("figure", Html(image), tag("figcaption", caption)))
     return Html(f'<div class="row" style="--least: {least_width}px">{"".join(figures)}</div>')

@@ -63,9 +63,7 @@ class PrintReport(Figure):
             column, row = divmod(at, len(SHADES))
             left, upper = _MARGIN + column * width, top + 28 + row * 86
             for part, lab in enumerate(versions[at]):
-                canvas.rectangle(
-                    Box(left + part * (width - 12) / 3, upper, (width - 12) / 3, 58), lab_to_color(lab)
-                )
+                canvas.rectangle(Box(left + part * (width - 12) / 3, upper, (width - 12) / 3, 58), lab_to_color(lab))
             canvas.rectangle(Box(left, upper, width - 12, 58), None, GRID)
             canvas.text(left, upper + 60, name, size=12)
             if name in self.printer.uncovered:
@@ -97,7 +95,5 @@ class PrintReport(Figure):
 def print_report(correction: ColorMap) -> PrintReport:
     """The report on a map fresh from `ColorMap.from_print`: `.save(path)`, or `.draw()` for an array."""
     if correction.printer is None:
-        raise UsageError(
-            "Only a map fresh from ColorMap.from_print has a report. Calibrate again to draw one."
-        )
+        raise UsageError("Only a map fresh from ColorMap.from_print has a report. Calibrate again to draw one.")
     return PrintReport(correction.printer, correction.facts, correction.reads)

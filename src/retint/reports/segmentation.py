@@ -67,9 +67,7 @@ class Segmentation(Figure):
     reads: tuple[Path, ...]
 
     def draw(self) -> Pixels:
-        panels: list[tuple[str, Pixels, Array | None]] = [
-            (name, each, None) for name, each in self.pictures.items()
-        ]
+        panels: list[tuple[str, Pixels, Array | None]] = [(name, each, None) for name, each in self.pictures.items()]
         panels.insert(1, ("objects", self.pictures["picture"], self.labels))
         if self.partner_labels is not None:
             panels[-1] = (
@@ -88,13 +86,10 @@ class Segmentation(Figure):
             if labels is not None:
                 _number(canvas, box, labels)
         canvas.text(_MARGIN, height + 46, self.facts["summary"].replace("ΔE", "CIEDE2000"))
-        canvas.legend(
-            _MARGIN, height + 70, {name: _LINES[name] for name in list(_LINES)[: 1 + 2 * (len(panels) > 2)]}
-        )
+        canvas.legend(_MARGIN, height + 70, {name: _LINES[name] for name in list(_LINES)[: 1 + 2 * (len(panels) > 2)]})
 
         outlines = [
-            (lab_to_color(each.clouds["before"].mean), each.clouds["before"].outline())
-            for each in self.objects
+            (lab_to_color(each.clouds["before"].mean), each.clouds["before"].outline()) for each in self.objects
         ]
         tiles = [("all objects, before", outlines)]
         for number, each in enumerate(self.objects, 1):
@@ -124,13 +119,9 @@ class Segmentation(Figure):
 
     def _painted(self, pixels: Pixels, labels: Array, *, flat: bool) -> Pixels:
         """With the objects' borders in white and, if `flat`, each object in its mean colour."""
-        rows, columns = (
-            np.arange(pixels.shape[axis]) * labels.shape[axis] // pixels.shape[axis] for axis in (0, 1)
-        )
+        rows, columns = (np.arange(pixels.shape[axis]) * labels.shape[axis] // pixels.shape[axis] for axis in (0, 1))
         fine = labels[np.ix_(rows, columns)]
-        palette = lab_to_bytes(
-            np.array([*(each.clouds["before"].mean for each in self.objects), (100, 0, 0)])
-        )
+        palette = lab_to_bytes(np.array([*(each.clouds["before"].mean for each in self.objects), (100, 0, 0)]))
         painted = palette[fine] if flat else pixels.copy()
         if fine.shape != labels.shape:
             painted[1:][fine[1:] != fine[:-1]] = painted[:, 1:][fine[:, 1:] != fine[:, :-1]] = 255

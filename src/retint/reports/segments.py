@@ -64,9 +64,7 @@ def segments_of(picture: Picture, matcher: Matcher, match: Match) -> Segmentatio
     if match.pairs is not None:
         before = match.pairs.before
         is_paper = isinstance(match.mapping, PaperMap)
-        classes = (
-            match.mapping.objects if is_paper else find_classes(before.astype(np.float64), PaperOptions())
-        )
+        classes = match.mapping.objects if is_paper else find_classes(before.astype(np.float64), PaperOptions())
         colors = {"before": before, "after": moved(before), "reference": match.pairs.after}
         objects, labels = _by_class(view, classes, "paired", colors)
     else:
@@ -101,9 +99,7 @@ def segments_of(picture: Picture, matcher: Matcher, match: Match) -> Segmentatio
     return Segmentation(objects, labels, pictures, partner_labels, look.facts, look.reads)
 
 
-def _by_class(
-    view: View, classes: Classes, role: str, colors: Mapping[str, Floats]
-) -> tuple[list[Segment], Array]:
+def _by_class(view: View, classes: Classes, role: str, colors: Mapping[str, Floats]) -> tuple[list[Segment], Array]:
     of_colors = classes.labels(colors["before"])
     areas = np.bincount(of_colors, minlength=len(classes.means)) / len(of_colors)
     order = np.argsort(-areas)[: np.count_nonzero(areas)]

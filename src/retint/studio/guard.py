@@ -52,9 +52,7 @@ class Guard:
             if self._ticket_uses == 1:
                 return RedirectResponse(f"/{self._ticket_key}/", 303)
         if not (_same(key, self.key) or (self._ticket_uses == 1 and _same(key, self._ticket_key))):
-            return PlainTextResponse(
-                "Open the whole address that 'retint studio' shows in the terminal.", 403
-            )
+            return PlainTextResponse("Open the whole address that 'retint studio' shows in the terminal.", 403)
         if not path:
             return RedirectResponse(f"/{key}/", 303)
         if "transfer-encoding" in headers:

@@ -42,9 +42,7 @@ class Studio:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             listener = stack.enter_context(_listen(self._port))
-            folder = stack.enter_context(
-                TemporaryDirectory(prefix="retint-studio-", ignore_cleanup_errors=True)
-            )
+            folder = stack.enter_context(TemporaryDirectory(prefix="retint-studio-", ignore_cleanup_errors=True))
             port = listener.getsockname()[1]
             guard = Guard(make_app(Desk(Path(folder), self._seed)), port)
             self.url, self.launch_url = (f"http://{_HOST}:{port}/{key}/" for key in (guard.key, guard.ticket))
@@ -75,8 +73,6 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
-        raise UsageError(
-            f"Port {port} is taken or not allowed. Choose another, or leave out --port."
-        ) from error
+        raise UsageError(f"Port {port} is taken or not allowed. Choose another, or leave out --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer may wait 40 ms
     return listener

@@ -25,9 +25,7 @@ router = APIRouter()
 
 
 @router.post("/uploads/{kind}")
-async def upload(
-    desk: TheDesk, kind: Literal["picture", "colorizer", "map"], name: str, request: Request
-) -> Answer:
+async def upload(desk: TheDesk, kind: Literal["picture", "colorizer", "map"], name: str, request: Request) -> Answer:
     """The body is the file. It is decoded at once, so that a bad one is refused where it was dropped."""
     try:
         with desk.files.adding(name) as (file_id, path):
@@ -55,9 +53,7 @@ def remove(desk: TheDesk, file_id: str) -> None:
 @router.get("/uploads/{file_id}/thumbnail")
 def thumbnail(desk: TheDesk, file_id: str) -> Response:
     path = desk.files[file_id]
-    return desk.memo.get(
-        "thumbnail", file_id, lambda: shown(small_copy(Picture.open(path), THUMBNAIL_SIDE)), keep=5000
-    )
+    return desk.memo.get("thumbnail", file_id, lambda: shown(small_copy(Picture.open(path), THUMBNAIL_SIDE)), keep=5000)
 
 
 @router.get("/uploads/{file_id}/preview")

@@ -91,9 +91,7 @@ class Backbone:
         Returns (rows, columns, len(blocks), 384): the normalised outputs of those blocks (counted from 1,
         rising), on a grid with `long_side` tokens along the longer side that covers the whole picture.
         """
-        rows, columns = (
-            max(1, round(long_side * side / max(picture.shape[:2]))) for side in picture.shape[:2]
-        )
+        rows, columns = (max(1, round(long_side * side / max(picture.shape[:2]))) for side in picture.shape[:2])
         state = np.vstack([self._class_token, self._embedded(picture, rows, columns)])
         # The parts depend on the picture alone, so the rounding is the same for any number of threads.
         parts = np.array_split(np.arange(len(state)), 2 * -(-len(state) // (2 * _ROWS_AT_ONCE)))
@@ -110,9 +108,7 @@ class Backbone:
     def _embedded(self, picture: Floats, rows: int, columns: int) -> Floats:
         shrinks = picture.shape[1] > columns * PATCH
         interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
-        resized = cv2.resize(
-            picture.astype(f32), (columns * PATCH, rows * PATCH), interpolation=interpolation
-        )
+        resized = cv2.resize(picture.astype(f32), (columns * PATCH, rows * PATCH), interpolation=interpolation)
         patches = resized.reshape(rows, PATCH, columns, -1).swapaxes(1, 2).reshape(rows * columns, -1)
         matrix = self._embed.matrix if picture.ndim == 3 else self._embed.matrix.reshape(-1, 3, WIDTH).sum(1)
         embedded: Floats = patches @ matrix + self._embed.bias + self._positions(rows, columns)
@@ -120,9 +116,7 @@ class Backbone:
 
     def _resized_positions(self, rows: int, columns: int) -> Floats:
         down, across = (
-            cv2.resize(
-                np.eye(_TRAINED_GRID, dtype=f32), (_TRAINED_GRID, count), interpolation=cv2.INTER_CUBIC
-            )
+            cv2.resize(np.eye(_TRAINED_GRID, dtype=f32), (_TRAINED_GRID, count), interpolation=cv2.INTER_CUBIC)
             for count in (rows, columns)
         )
         resized: Floats = across @ np.tensordot(down, self._trained_positions, 1)

@@ -19,9 +19,7 @@ def resize(planes: Array, shape: tuple[int, ...]) -> Array:
     shrinks = shape[0] < planes.shape[0] or shape[1] < planes.shape[1]
     if shrinks and planes.ndim == 3 and planes.shape[2] > 4:  # OpenCV's limit for averaging by area
         return np.dstack([resize(planes[..., n : n + 4], shape) for n in range(0, planes.shape[2], 4)])
-    resized = cv2.resize(
-        planes, (shape[1], shape[0]), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    )
+    resized = cv2.resize(planes, (shape[1], shape[0]), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
     return resized.reshape(*shape[:2], *planes.shape[2:])
 
 

@@ -31,9 +31,7 @@ def bounds_of(mask: Array) -> tuple[slice, slice]:
 
 
 def _eroded(mask: Array, pixels: int) -> Array:
-    return cv2.erode(
-        mask, np.ones((2 * pixels + 1,) * 2, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0
-    )
+    return cv2.erode(mask, np.ones((2 * pixels + 1,) * 2, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)
 
 
 def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None:
@@ -65,9 +63,7 @@ def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None
     is_margin = 0.2 * region.sum() < covered < 0.995 * core.sum() and others < 0.15 * covered
     # A clear sky over the sea is plain too, but a margin lies on two opposite sides at least.
     spans = zip(bounds_of(photographs), bounds_of(core), strict=True)
-    if not is_margin or not any(
-        outer.start < inner.start and inner.stop < outer.stop for inner, outer in spans
-    ):
+    if not is_margin or not any(outer.start < inner.start and inner.stop < outer.stop for inner, outer in spans):
         return None
     # Sky and road can frame a house too, but they do not end at a sharp step nearly all around.
     edge = (photographs > _eroded(photographs, 1)) & (_eroded(core, 2) > 0)
@@ -84,6 +80,4 @@ def _is_cut_to_shape(outline: Array) -> bool:
     if area > 0.965 * width * height:
         return True
     long, short = cv2.fitEllipse(hull if len(hull) >= 5 else outline)[1]
-    return (
-        abs(np.pi / 4 * long * short / area - 1) < 0.015 and abs(area / (width * height) - np.pi / 4) < 0.015
-    )
+    return abs(np.pi / 4 * long * short / area - 1) < 0.015 and abs(area / (width * height) - np.pi / 4) < 0.015

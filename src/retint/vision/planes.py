@@ -56,7 +56,5 @@ def surface_planes(grey: Floats, shape: tuple[int, int]) -> Floats:
     """(*shape, 2) in 0..1: the typical grey and roughness near each pixel. Medians do not blur across outlines."""
     working = resize(grey, scaled_shape(grey.shape, _TEXTURE_SIDE))
     roughness = np.sqrt(np.abs(working - blur(working, 1)) * 4)
-    medians = [
-        cv2.medianBlur((plane * 255).clip(0, 255).astype(np.uint8), 13) for plane in (working, roughness)
-    ]
+    medians = [cv2.medianBlur((plane * 255).clip(0, 255).astype(np.uint8), 13) for plane in (working, roughness)]
     return resize(np.dstack(medians), shape) / f32(255)

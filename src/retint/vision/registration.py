@@ -152,9 +152,7 @@ def _homography_of_features(fixed: Floats, moving: Floats, side: int) -> Floats 
     if kept.sum() < _LEAST_INLIERS:
         return None
     tolerance = 3 * max(1, max(moving.shape) / side)
-    homography, inliers = cv2.findHomography(
-        here[kept], there[best[kept]], cv2.USAC_MAGSAC, tolerance, maxIters=5000
-    )
+    homography, inliers = cv2.findHomography(here[kept], there[best[kept]], cv2.USAC_MAGSAC, tolerance, maxIters=5000)
     # Two faces in one pose also have a few dozen features that fit, but as many that do not.
     enough = max(_LEAST_INLIERS, min(0.7 * kept.sum(), _SURE_INLIERS))
     return homography if homography is not None and inliers.sum() >= enough else None
@@ -186,9 +184,7 @@ def _refined(detail: Floats, moving: Floats, homography: Floats) -> Registration
         bent, _, bent_area = judged(homography, flowed)
         sure = ((bent.agreement > 0.8) & (np.abs(detail) > 0.7))[::6, ::6]
         if sure.sum() > 50:
-            polished, _ = cv2.findHomography(
-                grid[::6, ::6][sure], flowed[::6, ::6][sure], cv2.USAC_MAGSAC, zoom
-            )
+            polished, _ = cv2.findHomography(grid[::6, ::6][sure], flowed[::6, ::6][sure], cv2.USAC_MAGSAC, zoom)
             if polished is not None:
                 better, _, better_area = judged(polished, _places(polished, detail.shape))
                 if better.agreement.sum() > flat.agreement.sum():

@@ -40,9 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="look 2 or 3 times closer, for small subjects; slower",
     )
     add("--recolor", action="store_true", help="also colorize inputs that have colour already")
-    add(
-        "--confidence", metavar="FILE", help="also write a map of one input, dark where its colour is a guess"
-    )
+    add("--confidence", metavar="FILE", help="also write a map of one input, dark where its colour is a guess")
 
 
 def run(arguments: Namespace) -> int:

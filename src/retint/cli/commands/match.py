@@ -20,9 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_batch_arguments(parser)
     add_learning_arguments(parser, needs_reference=True)
     add_applying_arguments(parser)
-    parser.add_argument(
-        "--save", metavar="MAP", help="also save the map: .retint, .cube, HaldCLUT .png or .icc"
-    )
+    parser.add_argument("--save", metavar="MAP", help="also save the map: .retint, .cube, HaldCLUT .png or .icc")
 
 
 def run(arguments: Namespace) -> int:

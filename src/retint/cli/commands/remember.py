@@ -28,9 +28,7 @@ def run(arguments: Namespace) -> int:
     from retint.models.remembering import remember
 
     name, output = arguments.name, arguments.output
-    color = remember(
-        name, arguments.photos, mask=arguments.mask, output=output, overwrite=arguments.overwrite
-    )
+    color = remember(name, arguments.photos, mask=arguments.mask, output=output, overwrite=arguments.overwrite)
     say(f"{name} -> {output} (chroma {color.chroma[0]:g}, hue {color.hue:g})", arguments)
     if arguments.json:
         print_json({"name": name, "output": output, "chroma": color.chroma[0], "hue": color.hue})

@@ -25,10 +25,7 @@ def run(arguments: Namespace) -> int:
     with suppress(KeyboardInterrupt), Studio(port=arguments.port, seed=arguments.seed) as studio:
         # Being told to end, or losing the terminal, must remove the temporary files as Ctrl-C does.
         for number in signal.Signals:
-            if (
-                number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
-                and signal.getsignal(number) == signal.SIG_DFL
-            ):
+            if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
         if arguments.json:
             print_json({"url": studio.url})

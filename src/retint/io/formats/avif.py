@@ -55,9 +55,7 @@ def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
     image = image.copy(interpretation="rgb16" if deep else "srgb", xres=across, yres=down)
     _attach(image, sheet.metadata)
     bits = (10 if sheet.metadata.ten_bit else 12) if deep else 8
-    file.write(
-        image.heifsave_buffer(compression="av1", Q=quality or DEFAULT_QUALITY, bitdepth=bits, effort=2)
-    )
+    file.write(image.heifsave_buffer(compression="av1", Q=quality or DEFAULT_QUALITY, bitdepth=bits, effort=2))
 
 
 def _attach(image: Any, metadata: Metadata) -> None:

@@ -27,9 +27,7 @@ class Format:
         return import_module(f"retint.io.formats.{self.name}")
 
 
-JPEG = Format(
-    "jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", 8, 65_500, ("rgb", "grey", "cmyk"), False
-)
+JPEG = Format("jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", 8, 65_500, ("rgb", "grey", "cmyk"), False)
 PNG = Format("png", (".png",), rb"\x89PNG", 16, models=("rgb", "grey"))
 TIFF = Format("tiff", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", 32, models=("rgb", "grey", "cmyk"))
 FORMATS = (

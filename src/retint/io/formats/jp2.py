@@ -87,14 +87,10 @@ def _boxes(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _dpi(body: bytes | None) -> tuple[float, float] | None:
-    down, down_under, across, across_under, down_power, across_power = struct.unpack(
-        ">4H2b", body or bytes(10)
-    )
+    down, down_under, across, across_under, down_power, across_power = struct.unpack(">4H2b", body or bytes(10))
     if 0 in (down, down_under, across, across_under):
         return None
-    return metric_dpi(across / across_under * 10**across_power), metric_dpi(
-        down / down_under * 10**down_power
-    )
+    return metric_dpi(across / across_under * 10**across_power), metric_dpi(down / down_under * 10**down_power)
 
 
 def _decode(path: Path, bits: int, color: bytes) -> Pixels:
@@ -117,18 +113,14 @@ def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
         numthreads=thread_count(),
     )
     bits = 8 * sheet.dtype.itemsize
-    header = _box(
-        b"ihdr", struct.pack(">IIH4B", sheet.height, sheet.width, sheet.channels, bits - 1, 7, 0, 0)
-    )
+    header = _box(b"ihdr", struct.pack(">IIH4B", sheet.height, sheet.width, sheet.channels, bits - 1, 7, 0, 0))
     header += _box(b"colr", b"\2\0\0" + metadata.profile)
     if sheet.extras:
         roles = [4, 0, 0, 1, 1, 0, 2, 2, 0, 3, 3, 1, 0]  # three colours, then the opacity of all
         header += _box(b"cdef", np.array(roles, ">u2").tobytes())
     if metadata.dpi:
         (across, across_power), (down, down_power) = map(_per_metre, metadata.dpi)
-        header += _box(
-            b"res ", _box(b"resc", struct.pack(">4H2b", down, 254, across, 254, down_power, across_power))
-        )
+        header += _box(b"res ", _box(b"resc", struct.pack(">4H2b", down, 254, across, 254, down_power, across_power)))
     file.write(_box(b"jP  ", b"\r\n\x87\n") + _box(b"ftyp", b"jp2 \0\0\0\0jp2 ") + _box(b"jp2h", header))
     blocks = {_EXIF: metadata.exif_block(), _IPTC: metadata.iptc, _XMP: metadata.xmp}
     file.writelines(_box(b"uuid", kind + block) for kind, block in blocks.items() if block)

@@ -42,9 +42,7 @@ def read(path: Path) -> list[Raster]:
         segments = list(_segments(file))
 
     def bodies(marker: int, prefix: bytes) -> list[bytes]:
-        return [
-            body[len(prefix) :] for found, body in segments if found == marker and body.startswith(prefix)
-        ]
+        return [body[len(prefix) :] for found, body in segments if found == marker and body.startswith(prefix)]
 
     if any(_lists_frames(body) for body in bodies(*_MORE_PICTURES)):
         raise UnsupportedError(SEVERAL_FRAMES)

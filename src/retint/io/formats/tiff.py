@@ -71,18 +71,12 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
     check_size(width, height)
     offsets = numbers(tags, Tag.TILE_OFFSETS) or numbers(tags, Tag.STRIP_OFFSETS)
     sizes = numbers(tags, Tag.TILE_SIZES) or numbers(tags, Tag.STRIP_SIZES)
-    if (
-        not offsets
-        or 0 in offsets
-        or max(map(sum, zip(offsets, sizes, strict=False)), default=0) > reader.size
-    ):
+    if not offsets or 0 in offsets or max(map(sum, zip(offsets, sizes, strict=False)), default=0) > reader.size:
         raise ValueError("strips are missing")
     photometric, bits = number(tags, Tag.PHOTOMETRIC, 1), number(tags, Tag.BITS, 1)
     is_float = (sample_format := number(tags, Tag.SAMPLE_FORMAT, _UNSIGNED)) == _FLOAT
     if photometric not in _MODELS or not (is_float or (sample_format == _UNSIGNED and bits <= 16)):
-        raise UnsupportedError(
-            "holds measurements or raw sensor data. Save it as 8 or 16 bits of grey or RGB."
-        )
+        raise UnsupportedError("holds measurements or raw sensor data. Save it as 8 or 16 bits of grey or RGB.")
     model, samples = _MODELS[photometric], number(tags, Tag.SAMPLES, 1)
     dtype = np.dtype(np.float32) if is_float else dtype_for(bits)
     extra_count = samples - (1 if photometric == _PALETTE else CHANNELS[model])

@@ -38,9 +38,7 @@ def _bands(page: Any) -> Iterator[Pixels]:
         yield np.moveaxis(page.asarray(squeeze=False)[:, 0, ..., 0], 0, 2)
         return
     tiles = []
-    for tile, (_, _, top, left, _), _ in page.segments(
-        maxworkers=1, buffersize=_READ_AHEAD_BYTES, sort=False
-    ):
+    for tile, (_, _, top, left, _), _ in page.segments(maxworkers=1, buffersize=_READ_AHEAD_BYTES, sort=False):
         tiles.append(tile[0, : height - top, : width - left])
         if left + tile.shape[2] >= width:
             yield np.concatenate(tiles, axis=1) if len(tiles) > 1 else tiles[0]

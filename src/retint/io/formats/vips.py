@@ -27,9 +27,7 @@ def load(path: Path, loader: str, options: Mapping[str, Any]) -> Any:
     return pyvips.Operation.call(f"{loader}load_source", source, **settings)
 
 
-def read_strips(
-    path: Path, loader: str, options: Mapping[str, Any], rows: int, shrink: int
-) -> Iterator[Pixels]:
+def read_strips(path: Path, loader: str, options: Mapping[str, Any], rows: int, shrink: int) -> Iterator[Pixels]:
     image = load(path, loader, {**options, "shrink": shrink} if shrink > 1 else options)
     width, height, bands, dtype = image.width, image.height, image.bands, DTYPES[image.format]
     for top in range(0, height, rows):

@@ -116,9 +116,7 @@ class Encoding:
                 speed = {"cpu-used": "4", "row-mt": "1", "lossless": str(int(lossless))}
                 return {"crf": str(round(rate_factor * 1.2))} | speed
             case "prores":
-                fitting = (
-                    _PRORES_PROFILES[4:] if self.layout.subsampling == "444" else _PRORES_PROFILES[3::-1]
-                )
+                fitting = _PRORES_PROFILES[4:] if self.layout.subsampling == "444" else _PRORES_PROFILES[3::-1]
                 tag = self.form.tag if self.form.tag in fitting else fitting[0]
                 return {"profile": str(_PRORES_PROFILES.index(tag))} | fields
         return {"level": "3", "slicecrc": "1"} if min(self.form.width, self.form.height) >= 16 else {}

@@ -47,9 +47,7 @@ class VideoFrame:
 
     def lightness(self, long_side: int) -> Floats:
         luma = self._planes()[0]  # of RGB, green stands in
-        while (
-            max(luma.shape) >= 2 * long_side and min(luma.shape) > 1
-        ):  # halving is far quicker than the rest
+        while max(luma.shape) >= 2 * long_side and min(luma.shape) > 1:  # halving is far quicker than the rest
             luma = cv2.resize(luma, None, None, 0.5, 0.5, cv2.INTER_AREA)
         scale = min(1, long_side / max(self.form.width, self.form.height))
         size = max(1, round(self.form.width * scale)), max(1, round(self.form.height * scale))
@@ -61,10 +59,7 @@ class VideoFrame:
         dtype = np.promote_types(layout.dtype, target.dtype)
         rgb = layout.to_rgb(planes, dtype, goes_back=layout.subsampling == target.subsampling)
         upright, rows = turned(rgb, orientation), strip_rows(self.form.width)
-        strips = [
-            paint(np.ascontiguousarray(upright[top : top + rows]), top)
-            for top in range(0, len(upright), rows)
-        ]
+        strips = [paint(np.ascontiguousarray(upright[top : top + rows]), top) for top in range(0, len(upright), rows)]
         stored = turned(np.concatenate(strips), _TURNED_BACK.get(orientation, orientation))
         result = target.from_rgb(np.ascontiguousarray(stored))
         if layout.family == "yuv" and not layout.full_range and layout.luma_range == target.luma_range:

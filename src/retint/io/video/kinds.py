@@ -67,9 +67,7 @@ def frame_rate(fps: float | str | Fraction) -> Fraction:
 def check_container(path: Path, codec: str | None) -> None:
     suffixes = CODECS[codec].suffixes if codec else tuple(CONTAINERS)
     if path.suffix.lower() not in suffixes:
-        raise UsageError(
-            f"{path}: {codec or 'video'} is written as {', '.join(suffixes)}. Use such an ending."
-        )
+        raise UsageError(f"{path}: {codec or 'video'} is written as {', '.join(suffixes)}. Use such an ending.")
 
 
 def open_video(path: Path) -> "Video":

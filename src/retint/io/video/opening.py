@@ -18,9 +18,7 @@ from retint.io.raster import UnsupportedError
 from retint.io.video.form import BOTTOM_FIELD_FIRST, PROGRESSIVE, TOP_FIELD_FIRST, Form
 from retint.io.video.planes import BT709, LUMA_WEIGHTS, SUBSAMPLINGS, UNSPECIFIED, Layout, usual_matrix
 
-DAMAGED = (
-    "cut short or damaged. Restore it from a copy, or save what is left with 'ffmpeg -i IN -c copy OUT'."
-)
+DAMAGED = "cut short or damaged. Restore it from a copy, or save what is left with 'ffmpeg -i IN -c copy OUT'."
 # A playlist under a video's name would otherwise make FFmpeg open other files, or addresses.
 _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,mxf,ogg,dv,flv",
@@ -36,9 +34,7 @@ _LOSSLESS_SETTINGS = re.compile(rb"rc=cqp mbtree=0 qp=0\b|x265 \(build[ -~]* los
 def opened(path: Path) -> Iterator[InputContainer]:
     """What goes wrong inside the block is blamed on this file."""
     try:
-        with av.open(
-            str(path.absolute()), container_options=_OPTIONS, metadata_errors="surrogateescape"
-        ) as container:
+        with av.open(str(path.absolute()), container_options=_OPTIONS, metadata_errors="surrogateescape") as container:
             yield container
     except UnsupportedError as error:
         raise FileError(f"{path}: {error}") from error
@@ -96,9 +92,7 @@ def _field_order(frame: av.VideoFrame, stated: int) -> int:
     if not frame.interlaced_frame:
         return stated if stated in (*TOP_FIELD_FIRST, *BOTTOM_FIELD_FIRST) else PROGRESSIVE
     graph = Graph()  # only a filter can see the frame's flag
-    source = graph.add_buffer(
-        width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base
-    )
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base)
     selection = graph.add("select", "eq(interlace_type,TOPFIRST)")
     graph.link_nodes(source, selection, graph.add("buffersink")).configure()
     graph.vpush(frame)

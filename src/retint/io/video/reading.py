@@ -56,9 +56,7 @@ class Video:
             stream = main_stream(container)
             first = replace(_wrapped(frame, form, path, 0).picture(), path=path)
             seconds = (container.duration or 0) / av.time_base
-            subtitles = frozenset(
-                str(each.name) for each in container.streams.subtitles if each.codec_context
-            )
+            subtitles = frozenset(str(each.name) for each in container.streams.subtitles if each.codec_context)
             return cls(path, form, first, seconds, stream.frames or round(seconds * form.rate), subtitles)
 
     def result_suffix(self, codec: str | None) -> str:

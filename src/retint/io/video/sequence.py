@@ -68,8 +68,7 @@ class Sequence:
         if len(picture.pages) > 1:
             raise FileError(f"{path}: has several pages, so it is not a frame. Save each as a file.")
         is_alike = (picture.width, picture.height) == (first.width, first.height) and all(
-            np.array_equal(getattr(picture.space, part), getattr(first.space, part))
-            for part in ("to_xyz", "curves")
+            np.array_equal(getattr(picture.space, part), getattr(first.space, part)) for part in ("to_xyz", "curves")
         )
         if not is_alike:
             raise FileError(f"{path}: differs from {first.name} in size or profile. Make all frames alike.")

@@ -131,8 +131,7 @@ class Tracks:
         return {
             key.lower() if key.lower().startswith(_NEEDED_TAGS) else key: text
             for key, text in tags.items()
-            if not key.lower().startswith(_STALE_TAGS)
-            and (not self._strip or key.lower().startswith(_NEEDED_TAGS))
+            if not key.lower().startswith(_STALE_TAGS) and (not self._strip or key.lower().startswith(_NEEDED_TAGS))
         }
 
 

@@ -49,9 +49,7 @@ def write_video(
         output = _create(partial, CONTAINERS[path.suffix.lower()], encoding)
         try:
             encoder = _Encoder(output, encoding)
-            tracks = (
-                Tracks(source, original, output, encoder.stream, strip=strip) if source and original else None
-            )
+            tracks = Tracks(source, original, output, encoder.stream, strip=strip) if source and original else None
             output.metadata.update(tags)
             output.start_encoding()
             count = 0
@@ -75,9 +73,7 @@ def write_video(
         except av.FFmpegError as error:
             if isinstance(error, OSError):
                 raise
-            raise FileError(
-                f"{path}: cannot be written ({error.strerror}). Try .mkv, or another --codec."
-            ) from error
+            raise FileError(f"{path}: cannot be written ({error.strerror}). Try .mkv, or another --codec.") from error
         finally:
             with suppress(av.FFmpegError):
                 output.close()
@@ -97,9 +93,7 @@ def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:
     if container in ("mp4", "mov"):
         options["movflags"] = "+faststart+use_metadata_tags+write_colr"
         options["movie_timescale"] = str(encoding.form.time_base.denominator)  # for an exact start
-    return av.open(
-        str(path.absolute()), "w", container, container_options=options, metadata_errors="surrogateescape"
-    )
+    return av.open(str(path.absolute()), "w", container, container_options=options, metadata_errors="surrogateescape")
 
 
 class _Encoder:

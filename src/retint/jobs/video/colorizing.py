@@ -38,9 +38,7 @@ _EDGE = 0.06
 def check_film(operation: Colorizing, film: Film[Frame]) -> None:
     first = film.first
     if first.path and operation.hints.fingerprint(first.path) != Hints.of(None, ()).fingerprint(first.path):
-        raise FileError(
-            f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to --like."
-        )
+        raise FileError(f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to --like.")
     if not operation.recolor and _is_in_color(film):
         raise SkippedError(f"{first.name}: skipped, because it is in colour. --recolor colorizes it anew.")
 
@@ -112,9 +110,7 @@ class _Shot:
         try:
             estimate = self._operation.draft(frame.picture()).estimate
         except SkippedError:
-            notice(
-                f"{self._canvas.name}: parts that are in colour stay as they are. --recolor colorizes them."
-            )
+            notice(f"{self._canvas.name}: parts that are in colour stay as they are. --recolor colorizes them.")
             colors, self._has_color = np.zeros((*lightness.shape, 2), np.float32), True
         else:
             lines = resize(estimate.chroma(None, self._operation.saturation).lines, estimate.lightness.shape)

@@ -84,6 +84,4 @@ def _planning_ahead(plans: Iterator[Repainting]) -> Iterator[Iterator[Repainting
     try:
         yield taken()
     finally:
-        worker.shutdown(
-            wait=False, cancel_futures=True
-        )  # it may be far into a long shot, until Ctrl-C reaches it
+        worker.shutdown(wait=False, cancel_futures=True)  # it may be far into a long shot, until Ctrl-C reaches it

@@ -57,29 +57,19 @@ class Rendering:
         planner, raster = planner_for(self.operation, film), film.first.pages[0].raster
         layout = Layout("gbr", 8 if raster.dtype == np.uint8 else 16, alpha=ALPHA in raster.extras)
         width, height = film.first.width, film.first.height
-        form = Form(
-            width=width, height=height, layout=layout, rate=rate, time_base=1 / rate, codec="", lossless=True
-        )
+        form = Form(width=width, height=height, layout=layout, rate=rate, time_base=1 / rate, codec="", lossless=True)
         encoding = self._encoding(form)
 
         def paint(index: int, frame: sequence.StillFrame, plan: Repainting) -> Encodable:
             page = frame.picture().repaint(lambda _: plan).pages[0]
-            pixels = without_spares(
-                page.sheet(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha
-            ).gather()
+            pixels = without_spares(page.sheet(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha).gather()
             planes = encoding.layout.from_rgb(np.ascontiguousarray(pixels[..., :3]))
             if encoding.layout.alpha:
-                opacity = (
-                    pixels[..., 3]
-                    if pixels.shape[2] > 3
-                    else np.full_like(pixels[..., 0], 2**layout.bits - 1)
-                )
+                opacity = pixels[..., 3] if pixels.shape[2] > 3 else np.full_like(pixels[..., 0], 2**layout.bits - 1)
                 planes.append(encoding.layout.alpha_from(opacity, layout))
             return Encodable(planes, index, 1)
 
-        return self._write(
-            encoding, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None
-        )
+        return self._write(encoding, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None)
 
     def _encoding(self, form: Form) -> Encoding:
         if self.saving.profile:

@@ -11,9 +11,7 @@ from retint.jobs.task import Job, Outcome, stopped
 from retint.jobs.video.planning import painted_frames, planner_for
 
 
-def run_sequence(
-    job: Job, film: Sequence, targets: Mapping[Path, Path], record: Callable[[Outcome], None]
-) -> None:
+def run_sequence(job: Job, film: Sequence, targets: Mapping[Path, Path], record: Callable[[Outcome], None]) -> None:
     """A frame's colours depend on its neighbours, so an unreadable frame fails those still to come."""
     due: dict[Path, str] = {}
     frames = film.paths

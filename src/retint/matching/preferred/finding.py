@@ -27,9 +27,7 @@ class Found:
 
 
 @serial_blas()
-def find_objects(
-    lab: Floats, visible: Floats, colors: Mapping[str, PreferredColor], strength: float
-) -> list[Found]:
+def find_objects(lab: Floats, visible: Floats, colors: Mapping[str, PreferredColor], strength: float) -> list[Found]:
     """The objects to move in a (h, w, 3) picture. Where two overlap, the one named first has the pixel."""
     grid, masker, free, found = features(lab), Masker(lab), np.ones_like(visible), []
     for name, color in colors.items():

@@ -44,9 +44,7 @@ class Masker:
         core = resize(ramp(cv2.erode(scores, np.ones((3, 3))), 0.6, 1), shape)
         inside = self._density(ramp(score, 0.8, 1.2) * (core + f32(0.05)) * eligible)
         outside = self._density(ramp(score, 0.45, 0.25) * (nearby + f32(0.1)))
-        by_color = (
-            np.log((inside + 3e-5) / (outside + 1e-4)).clip(-4, 2.5).astype(f32).reshape(-1)[self._bins]
-        )
+        by_color = np.log((inside + 3e-5) / (outside + 1e-4)).clip(-4, 2.5).astype(f32).reshape(-1)[self._bins]
         odds = np.minimum(9 * (score - f32(_DOUBTFUL)), 2 + 2.5 * core) + by_color
         voice = eligible + f32(0.02)
         votes = smooth_within_edges(np.dstack([ramp(odds, -2.5, 2.5) * voice, voice]), *self._ties)
@@ -66,9 +64,7 @@ class Masker:
         scaled = self._smooth * np.array([0.4, 1, 1], f32)
         steps = (np.diff(scaled, axis=axis) for axis in (1, 0))
         stiffness = f32((max(scaled.shape) / 24) ** 2)
-        return [
-            stiffness * np.exp(np.sqrt(np.einsum("...i,...i", step, step)) / f32(-0.45)) for step in steps
-        ]
+        return [stiffness * np.exp(np.sqrt(np.einsum("...i,...i", step, step)) / f32(-0.45)) for step in steps]
 
     def _density(self, weights: Floats) -> Floats:
         counts = np.bincount(self._bins.reshape(-1), weights.reshape(-1), np.prod(_BINS)).astype(f32)
