@@ -1,6 +1,7 @@
 """The `retint` command: choose a command, run it, and turn errors into one line and an exit code."""
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -40,6 +41,14 @@ class _Version(argparse.Action):
 
         print(f"retint {version('retint')}")
         parser.exit()
+
+
+def program() -> int:
+    """`main` as a process of its own. Numba leaves so many objects that collecting them slows start and exit."""
+    gc.set_threshold(20_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(words: Sequence[str] | None = None) -> int:

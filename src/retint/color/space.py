@@ -141,7 +141,7 @@ def encode_run(run: Floats, count: int, from_xyz: Floats, inverse_curves: Floats
     for i in range(count):
         red[i], green[i], blue[i], inside = _linear_rgb(matrix, lightness[i], a[i], b[i])
         fits[i] = f32(inside)
-        misfits += np.int32(not inside)
+        misfits += not inside
 
     # The colours that do not fit are packed together, so that the bisection vectorises too.
     origin, packed_l, packed_a, packed_b, share = run[7], run[8], run[9], run[10], run[11]

@@ -30,7 +30,8 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
     tone, colors, x, y = small[shown, 0] / 50 - 1, small[shown, 1:], x[shown], y[shown]
     # Toning and stains vary mostly in b*, and a pale portrait in a*. A dark picture has less of every colour.
     stress = np.array([1.3, 0.9]) / np.clip(np.percentile(small[shown, 0], 99) / 75, 0.4, 1)
-    terms = np.column_stack([tone**power for power in range(4)] + [np.abs(tone), x, y, x * y])
+    bends = [np.abs(tone - knot) for knot in (-0.6, -0.3, 0, 0.4)]
+    terms = np.column_stack([np.ones_like(tone), tone, tone * tone, *bends, x, y, x * y])
     weights = np.ones((len(terms), 1))
     for _ in range(4):  # robustly, or a small colourful subject would bend the fit towards itself
         weighed = terms * weights

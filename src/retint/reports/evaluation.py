@@ -84,8 +84,8 @@ class Evaluation(Report):
             tag(
                 "p",
                 f"The method {self.method}, on photos made grey and held out of its references. A20 and A40 are "
-                "the shares of pixels within that a*b* distance of the truth, error is the mean distance, and chroma is "
-                "relative to the true one. A dull picture also has a low error, so read them together.",
+                "the shares of pixels within that a*b* distance of the truth, error is the mean distance, and chroma "
+                "is relative to the true one. A dull picture also has a low error, so read them together.",
             ),
             _table(self.scores),
         ]
