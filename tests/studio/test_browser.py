@@ -17,7 +17,7 @@ def run(*words):
 
 def unstamped(path):
     """A JPEG's bytes but for the stamp that --resume reads, which depends on the input's time of change."""
-    content, count = re.subn(rb"(?<=[>\"])[0-9a-f]{32}(?=[<\"])", b"", path.read_bytes())
+    content, count = re.subn(rb"(?<=[>\"])[0-9a-f]{24}-[0-9a-f]{24}(?=[<\"])", b"", path.read_bytes())
     assert count == 1
     return content
 

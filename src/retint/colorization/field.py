@@ -13,7 +13,7 @@ from retint.vision.filters import smooth_within_edges
 f32 = np.float32
 _REGIONS = 32
 _BOLDNESS = 0.2
-_WELL_KNOWN, _KNOWN, _STRANGE = 0.42, 0.54, 0.66
+_WELL_KNOWN, _KNOWN, _STRANGE = 0.46, 0.57, 0.69
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
