@@ -9,6 +9,7 @@ from pathlib import Path
 
 import features
 import peers
+import previews
 from material import Material
 from measuring import call, process, race
 
@@ -37,7 +38,7 @@ def time_features(timed: Iterable[features.Feature], size: str) -> None:
 
 
 def main() -> int:
-    races = {each.__name__: each for each in peers.RACES}
+    races = {each.__name__: each for each in (*peers.RACES, previews.studio)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=Path, default=Path(__file__).parent.parent / "examples", help="a folder")
     parser.add_argument("--only", nargs="+", choices=[*races, "features"], default=[*races, "features"])
