@@ -24,14 +24,14 @@ from retint.vision.filters import guided_coefficients, resize
 
 SIDE, _DETAILED_SIDE = 384, 576
 """The longer side of the grid on which colour is carried."""
-_SHORTEST_GAP, _LONGEST_GAP = 16, 48
+_SHORTEST_GAP, _LONGEST_GAP = 24, 72
 _LEAST_REACHED = 0.5
 _LONGEST_TAIL = 6
 """A shot that ends this soon after a key frame gets no other."""
 _FRESH_START = 3 * _LONGEST_GAP
 """Every so many frames, a key frame owes nothing to the past, so that a resumed job can start there."""
 _SAMPLES = 9
-_EDGE = 0.06
+_EDGE = 0.11
 """Colour follows steps in L*/100 from about this size. Following smaller ones would colour the grain."""
 
 
