@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from retint.colorization.field import Belief, agree, decide
+from retint.colorization.field import Belief, agree, decide, finish
 
 PALETTE = np.array([[50, 30], [-40, 35], [0, 0]], np.float32)
 RED, GREEN, _ = PALETTE
@@ -22,3 +22,12 @@ def test_a_blotch_gives_way_to_its_surface_but_another_object_does_not():
     colors, _ = decide(agree(Belief(grey, traits, grey + 0.05, probabilities, PALETTE)))
     assert np.linalg.norm(colors[12, 12] - GREEN) < 10
     assert np.linalg.norm(colors[42, 62] - RED) < 10
+
+
+def test_an_unsure_rim_takes_the_colour_of_its_sure_surface():
+    flat = np.zeros((60, 80), np.float32)
+    colors, spread = np.tile(GREEN, (60, 80, 1)), flat + 5
+    colors[:, :4], spread[:, :4] = RED, 25
+    belief = Belief(flat, flat[..., None], flat, flat[..., None], PALETTE)
+    assert finish(belief, colors, spread)[30, 2, 0] < GREEN[0] / 2
+    assert finish(belief, colors, flat + 5)[30, 2, 0] > 0

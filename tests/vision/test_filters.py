@@ -27,3 +27,12 @@ def test_cells_are_enlarged_up_to_an_edge_inside_a_cell():
     tones = Tones(grey)
     colors = np.dstack([grey * 50, np.ones_like(grey)])
     assert tones.read(tones.gather(colors, (4, 8)))[..., 0] == pytest.approx(grey * 50, abs=2)
+
+
+def test_a_pixel_draws_on_the_cells_of_its_own_tone():
+    grey = np.zeros((32, 64), np.float32)
+    grey[:, 32:] = 1
+    cells = np.zeros((4, 8, 1), np.float32)
+    cells[:, 4:] = 50
+    assert Tones(grey).enlarge(cells)[..., 0] == pytest.approx(grey * 50, abs=1)
+    assert Tones(grey * 0).enlarge(cells)[5, 31:33, 0] == pytest.approx([25, 25], abs=3)

@@ -102,25 +102,24 @@ class ColorForest:
         """(pixels, classes)"""
         return self.histograms.average(self.trees.leaves(stack, pixels), len(self.palette))
 
-    def arrays(self, prefix: str = "") -> Arrays:
-        """Forests that are stored side by side differ in `prefix`, and share their palette."""
+    def arrays(self) -> Arrays:
         return {
-            f"{prefix}nodes": self.trees.nodes.view("<u8"),
-            f"{prefix}roots": self.trees.roots,
-            f"{prefix}leaf_bounds": self.histograms.bounds,
-            f"{prefix}leaf_classes": self.histograms.classes,
-            f"{prefix}leaf_shares": self.histograms.shares,
+            "nodes": self.trees.nodes.view("<u8"),
+            "roots": self.trees.roots,
+            "leaf_bounds": self.histograms.bounds,
+            "leaf_classes": self.histograms.classes,
+            "leaf_shares": self.histograms.shares,
             "palette": self.palette,
         }
 
     @classmethod
-    def restore(cls, stored: Stored, read_count: int, prefix: str = "") -> Self:
-        nodes = stored.array(f"{prefix}nodes", np.uint64, None).view(NODE)
-        trees = Trees(nodes, stored.array(f"{prefix}roots", np.uint32, None))
+    def restore(cls, stored: Stored, read_count: int) -> Self:
+        nodes = stored.array("nodes", np.uint64, None).view(NODE)
+        trees = Trees(nodes, stored.array("roots", np.uint32, None))
         histograms = Histograms(
-            stored.array(f"{prefix}leaf_bounds", np.uint32, None),
-            stored.array(f"{prefix}leaf_classes", np.uint16, None),
-            stored.array(f"{prefix}leaf_shares", np.float32, None),
+            stored.array("leaf_bounds", np.uint32, None),
+            stored.array("leaf_classes", np.uint16, None),
+            stored.array("leaf_shares", np.float32, None),
         )
         palette = stored.array("palette", np.float32, None, 2)
         stored.require(trees.is_sound(read_count), "bad trees")

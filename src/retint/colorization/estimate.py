@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from retint.colorization.chroma import Chroma
-from retint.colorization.field import Belief, agree, decide, even_out, familiarity, restrain
+from retint.colorization.field import Belief, agree, decide, even_out, familiarity, finish, restrain
 from retint.colorization.hints import Dabs, Spreader
 from retint.colorization.learning import PlaneMethod
 from retint.colorization.paper import PaperMethod
@@ -15,7 +15,7 @@ from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
 from retint.vision.filters import blur, guided_coefficients, resize, smooth_within_edges
 from retint.vision.mounts import bounds_of, find_photograph
-from retint.vision.planes import stretched
+from retint.vision.planes import is_grainy, stretched
 
 f32 = np.float32
 SIDE = 576
@@ -47,14 +47,14 @@ class Estimate:
             return cls(lightness, np.ones(lightness.shape, bool), *method.predict(lightness))
         inside = find_photograph(lightness)
         box = bounds_of(inside)
-        toned = bool(np.abs(lab[box][::4, ::4, 1:]).mean() > 1)
-        return cls.from_belief(lightness, inside, method.predict(lightness[box], detail=detail, worn=toned))
+        worn = bool(np.abs(lab[box][::4, ::4, 1:]).mean() > 1) or is_grainy(lightness[box])
+        return cls.from_belief(lightness, inside, method.predict(lightness[box], detail=detail, worn=worn))
 
     @classmethod
     def from_belief(cls, lightness: Floats, inside: Array, belief: Belief) -> Self:
         agreed = agree(belief)
         colors, spread = decide(agreed)
-        colors = belief.smooth(restrain(agreed, even_out(agreed, colors)), 0.04)
+        colors = finish(belief, restrain(agreed, even_out(agreed, colors, spread)), spread)
         decided = np.clip((_UNSURE - spread) / (_UNSURE - _SURE), 0, 1)
         return cls(lightness, inside, colors, familiarity(agreed) * decided, belief, spread)
 

@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from retint.colorization.memory import COMPONENTS, Memory, Patches, Recall
+from retint.colorization.memory import Memory, Patches, Recall
 from retint.colorization.view import BLOCKS, View
 from retint.core.arrays import Floats
 from retint.forest.stack import Stack
 from retint.vision.backbone import WIDTH
 from retint.vision.components import principal_axes
 from retint.vision.filters import resize
-from retint.vision.planes import LOCAL_PLANES, local_planes, surface_planes
+from retint.vision.planes import LOCAL_PLANES, surface_planes
 
 f32 = np.float32
 _TRAITS = 15
+_COMPONENTS = 32
 GUESS = slice(-2, None)
 """Among semantic planes, the a*b* that the backbone alone suggests."""
 
 
 def plane_count(*, semantic: bool) -> int:
-    return LOCAL_PLANES + 1 + semantic * (14 + COMPONENTS)
+    return LOCAL_PLANES + 1 + semantic * (14 + _COMPONENTS)
 
 
 def patches_of(view: View, tokens: Floats) -> Patches:
@@ -27,11 +28,12 @@ def patches_of(view: View, tokens: Floats) -> Patches:
 
 def planes_of(view: View, recall: Recall | None) -> Floats:
     """(height, width, plane_count)"""
-    planes = [view.lightness, local_planes(view.grey, view.shape)]
+    planes = [view.lightness, view.local_planes]
     if recall is not None:
         close, broad = (view.tones.read(recall.votes[:, :, n]) for n in range(2))
         untoned = recall.votes[:, :, 0].sum(2)[..., :2]
-        enlarged = view.tones.enlarge(np.dstack([recall.regressed, untoned, recall.similarity, recall.components]))
+        strongest = recall.components[..., :_COMPONENTS]
+        enlarged = view.tones.enlarge(np.dstack([recall.regressed, untoned, recall.similarity, strongest]))
         guess = (enlarged[..., :2] + close + broad) / 3
         a, b = guess[..., 0], guess[..., 1]
         planes += [enlarged, close, broad, np.hypot(a, b), a + b, a - b, guess]  # trees only cut along planes

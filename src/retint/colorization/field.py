@@ -2,20 +2,24 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from retint.colorization.outlines import barriers
 from retint.core.arrays import Floats
 from retint.vision.components import closeness, k_means, squared_distances
 from retint.vision.filters import smooth_within_edges
 
 f32 = np.float32
 _REGIONS = 32
-_BOLDNESS = 0.2
+_BOLDNESS, _VIVIDNESS = 0.17, 1.075
 _WELL_KNOWN, _KNOWN, _STRANGE = 0.46, 0.57, 0.69
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
+_PLAIN = (0.15, 0.38)
+"""The roughness of a clear sky, and of grass."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
 """The hue of skin, wood and soil."""
 
@@ -26,7 +30,7 @@ class Belief:
 
     grey: Floats
     traits: Floats
-    """(..., n): close for pixels that show the same kind of thing."""
+    """(..., n): close for pixels that show the same kind of thing. The last is their roughness."""
     strangeness: Floats
     """How far each is from anything in the references."""
     probabilities: Floats
@@ -46,14 +50,13 @@ class Belief:
 
     def smooth(self, planes: Floats, reach: float) -> Floats:
         """Spread planes over about `reach` (a share of the longer side), up to edges in grey or in traits."""
+        strength = f32(reach * max(self.grey.shape)) ** 2
+        return smooth_within_edges(planes, *(strength * each for each in self._ties))
 
-        def ties(axis: int) -> Floats:
-            change = np.diff(self.traits, axis=axis)
-            steps = np.abs(np.diff(self.grey, axis=axis)) / 0.025
-            steps += np.sqrt(np.einsum("...i,...i", change, change)) / 0.1
-            return np.asarray((reach * max(self.grey.shape)) ** 2 * np.exp(-steps))
-
-        return smooth_within_edges(planes, ties(1), ties(0))
+    @cached_property
+    def _ties(self) -> list[Floats]:
+        across, down = barriers(self.grey.T, self.traits.swapaxes(0, 1)).T, barriers(self.grey, self.traits)
+        return [np.exp(-np.minimum(each, 30)) for each in (across, down)]
 
 
 def agree(belief: Belief) -> Belief:
@@ -67,12 +70,12 @@ def agree(belief: Belief) -> Belief:
     strangeness = members @ (shares @ belief.strangeness.reshape(-1, 1))
     doubt = _ramp(strangeness, _WELL_KNOWN, _KNOWN)
     own = belief.probabilities.reshape(belief.grey.size, -1)
-    own = own + (f32(0.1) + f32(0.7) * doubt) * (members @ (shares @ own) - own)
+    own = own + (f32(0.1) + f32(0.5) * doubt) * (members @ (shares @ own) - own)
     # Grey has no hue, so it neither gains nor loses: agreeing on colours themselves would favour it.
     hues = belief.palette / np.sqrt(np.square(belief.palette).sum(1, keepdims=True) + f32(100))
     agreed = own
     for _ in range(2):
-        agreed = own * np.exp((members @ (shares @ (agreed @ hues)) * (f32(0.6) + doubt)) @ hues.T)
+        agreed = own * np.exp((members @ (shares @ (agreed @ hues)) * (f32(0.35) + f32(0.75) * doubt)) @ hues.T)
         agreed /= agreed @ np.ones((len(hues), 1), f32) + f32(1e-12)
     return replace(
         belief,
@@ -95,7 +98,7 @@ def decide(belief: Belief) -> tuple[Floats, Floats]:
         distances = np.sqrt(squared_distances(colors, palette) + f32(9))
         pulls = (flat / distances) @ weighed_palette
         outwards = colors / np.sqrt(np.einsum("ij,ij->i", colors, colors) + 9)[:, None]
-        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.06 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
+        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.11 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
     return colors.reshape(*belief.grey.shape, 2), np.einsum("ij,ij->i", flat, distances).reshape(belief.grey.shape)
 
 
@@ -112,15 +115,33 @@ def restrain(belief: Belief, colors: Floats) -> Floats:
     return np.asarray(colors + lost[..., None] * (warmth - colors))
 
 
-def even_out(belief: Belief, colors: Floats) -> Floats:
-    """Smooth colours over whole surfaces, where few or unlike references make them patchy."""
-    doubt = np.minimum(
-        _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(np.clip(8 / belief.references - 0.6, 0, 0.6)), 1
-    )
-    smoothed = belief.calmed().smooth(np.dstack([colors, np.hypot(colors[..., 0], colors[..., 1])]), 0.15)
+def even_out(belief: Belief, colors: Floats, spread: Floats) -> Floats:
+    """Smooth colours over whole surfaces, where they are likely to be patchy for no good reason.
+
+    That is where references are few or unlike, where a surface is plain, and where the rest of it is surer.
+    """
+    if belief.references == math.inf:  # only the backbone can tell where a surface ends
+        return colors
+    with_chroma = np.dstack([colors, np.hypot(colors[..., 0], colors[..., 1])])
+    smoothed, outdone = _from_the_sure(belief.calmed(), with_chroma, spread, 0.15)
     a, b, chroma = np.split(smoothed, 3, 2)
     wide = smoothed[..., :2] * np.minimum((chroma + 1) / (np.hypot(a, b) + 1), 1.4)  # mixing hues must not dull them
-    return np.asarray(colors + f32(0.8) * doubt[..., None] * (wide - colors))
+    doubt = _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(np.clip(8 / belief.references - 0.6, 0, 0.6))
+    plain = 1 - _ramp(belief.traits[..., -1], *_PLAIN)
+    share = np.maximum.reduce([f32(0.8) * np.minimum(doubt, 1), plain, 1 - 1 / outdone])
+    return np.asarray(colors + share[..., None] * (wide - colors))
+
+
+def finish(belief: Belief, colors: Floats, spread: Floats) -> Floats:
+    """Snap colours to edges, and give back the chroma that smoothing has cost."""
+    return _from_the_sure(belief, colors, spread, 0.04)[0] * f32(_VIVIDNESS)
+
+
+def _from_the_sure(belief: Belief, planes: Floats, spread: Floats, reach: float) -> tuple[Floats, Floats]:
+    """Planes smoothed with sure pixels counting most, and how many times surer than itself each pixel's sources are."""
+    weights = spread[..., None] ** f32(-2)
+    smoothed = belief.smooth(np.dstack([planes * weights, weights]), reach)
+    return smoothed[..., :-1] / smoothed[..., -1:], smoothed[..., -1] / weights[..., 0]
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:

@@ -10,9 +10,11 @@ f32 = np.float32
 
 
 def on_film(lab: Floats, rng: np.random.Generator) -> Floats:
-    """L* with a random sensitivity, contrast, softness and grain. Old films saw more blue than the eye does."""
+    """L* with a random sensitivity, contrast, softness, fading and grain. Old films saw more blue than the eye does."""
     sensitivity = rng.dirichlet([2, 4, 2.5]).astype(f32)
     exposure = SRGB.lab_to_rgb(lab) ** f32(2.2) @ sensitivity
     grey = blur(exposure ** f32(rng.uniform(0.8, 1.25) / 2.2), rng.uniform(0.3, 0.9))
+    black, white = rng.uniform(0, 0.2), rng.uniform(0.8, 1)
+    grey = f32(black) + f32(white - black) * grey
     grey += f32(rng.uniform(0, 0.025)) * rng.standard_normal(grey.shape, f32)
     return SRGB.rgb_to_lab(grey[..., None])[..., 0].copy()

@@ -15,7 +15,7 @@ from retint.core.cache import Arrays, cached, digest
 from retint.core.threads import parallel_map
 from retint.vision.backbone import WIDTH, load_backbone
 from retint.vision.filters import resize
-from retint.vision.planes import LOCAL_PLANES, local_planes
+from retint.vision.planes import LOCAL_PLANES
 
 _FEWEST, _MOST = 8, 18
 _TOKENS = 150
@@ -59,6 +59,6 @@ class Library:
 def _describe(lightness: Floats, semantic: bool) -> Floats:
     view = View.of(lightness, 48, worn=False)
     if not semantic:
-        return resize(local_planes(view.grey, view.shape), (_BANDS, 1)).ravel()
+        return resize(view.local_planes, (_BANDS, 1)).ravel()
     tokens = load_backbone().tokens(view.grey, long_side=max(shape_of_area(view.grey.shape, _TOKENS)))
     return np.asarray(tokens.mean((0, 1, 2)))

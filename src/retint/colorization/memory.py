@@ -19,9 +19,8 @@ from retint.vision.components import closeness, principal_axes
 from retint.vision.tones import TONES
 
 f32 = np.float32
-COMPONENTS = 32
 _COARSE = 64
-_DIMENSIONS = 256
+DIMENSIONS = 256
 _AXES_SAMPLE = 3000
 _WHITENING = 0.35
 """Dividing by this power of each axis's variance stops the few strongest axes from deciding every match."""
@@ -53,7 +52,7 @@ class Recall:
     similarity: Floats
     """(..., 1): the cosine to the closest patch."""
     components: Floats
-    """(..., COMPONENTS): the features along the references' strongest axes."""
+    """(..., DIMENSIONS): the features along the references' axes, strongest first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +84,7 @@ class Memory:
         step = -(-sum(map(len, tokens)) // _AXES_SAMPLE)
         sample = np.concatenate([each[::step] for each in tokens])
         mean = sample.mean(0)
-        axes, variances = principal_axes(sample - mean, _DIMENSIONS, np.random.default_rng(seed))
+        axes, variances = principal_axes(sample - mean, DIMENSIONS, np.random.default_rng(seed))
         gains = (variances + 1e-4 * variances[0] + 1e-12) ** f32(-_WHITENING)
         projected = parallel_map(lambda each: each @ axes - mean @ axes, tokens)
         folds = _folds([_unit(each * gains) for each in projected], [each.lightness.shape for each in pictures])
@@ -115,6 +114,10 @@ class Memory:
         projected = (_rows(patches.tokens) - self.mean) @ self.axes
         regressed = _with_intercept(projected) @ self.ridge
         return self._recall(projected, patches.lightness, regressed, np.full(len(projected), -1))
+
+    def directions(self, recall: Recall) -> Floats:
+        """(rows, columns, DIMENSIONS) of unit length, whitened less than for votes."""
+        return _unit(_rows(recall.components) * self.gains ** f32(0.57)).reshape(recall.components.shape)
 
     def strangeness(self, patches: Patches) -> Floats:
         """(rows, columns): each token's squared distance to the nearest one here, along the strongest axes."""
@@ -157,7 +160,7 @@ class Memory:
         similarity = peaks.max(1, keepdims=True)
         voices = np.exp(((peaks - similarity)[:, None] / np.array(_ACROSS_FOLDS, f32)[:, None]).clip(-40))
         votes = (voices / voices.sum(2, keepdims=True)) @ by_fold
-        parts = votes.reshape(-1, 2, TONES, 3), regressed, similarity, projected[:, :COMPONENTS]
+        parts = votes.reshape(-1, 2, TONES, 3), regressed, similarity, projected
         return Recall(*(part.reshape(*lightness.shape, *part.shape[1:]) for part in parts))
 
     def arrays(self) -> Arrays:
@@ -170,11 +173,11 @@ class Memory:
         stored.require(len(ends) and (np.diff(ends, prepend=0) > 0).all(), "bad folds")
         return cls(
             stored.array("memory_mean", f32, features),
-            stored.array("memory_axes", f32, features, _DIMENSIONS),
-            stored.array("memory_gains", f32, _DIMENSIONS),
-            stored.array("memory_ridge", f32, _DIMENSIONS + 1, 2),
+            stored.array("memory_axes", f32, features, DIMENSIONS),
+            stored.array("memory_gains", f32, DIMENSIONS),
+            stored.array("memory_ridge", f32, DIMENSIONS + 1, 2),
             ends,
-            stored.array("memory_projected", np.float16, ends[-1], _DIMENSIONS),
+            stored.array("memory_projected", np.float16, ends[-1], DIMENSIONS),
             stored.array("memory_lightness", f32, ends[-1]),
             stored.array("memory_colors", f32, ends[-1], TONES * 3),
         )
@@ -216,7 +219,7 @@ def _moments(projected: Floats, colors: Floats) -> Floats:
 
 
 def _solve_ridge(moments: Floats) -> Floats:
-    penalty = np.diag([_RIDGE] * _DIMENSIONS + [1e-3])
+    penalty = np.diag([_RIDGE] * DIMENSIONS + [1e-3])
     return np.linalg.solve(moments[:, :-2] + penalty, moments[:, -2:]).astype(f32)
 
 

@@ -10,7 +10,7 @@ from retint.colorization.reference import SIDE
 from retint.core.arrays import Floats
 from retint.vision.backbone import load_backbone
 from retint.vision.filters import resize, scaled_shape
-from retint.vision.planes import stretched, without_grain
+from retint.vision.planes import ROUGHNESS, local_planes, stretched, without_grain
 from retint.vision.tones import Tones
 
 BLOCKS = (6, 9, 10, 11, 12)
@@ -23,15 +23,18 @@ class View:
     """At the working size, in 0..1, without fading and grain."""
     lightness: Floats
     """L* on the field: the small grid on which the forest works."""
+    scanned: Floats
+    """The same, but as it was given even if the picture is worn."""
 
     @classmethod
     def of(cls, lightness: Floats, field_side: int, *, detail: int = 1, worn: bool) -> Self:
-        """A `worn` picture is an old print, whose absolute tones are not to be trusted."""
+        """A `worn` picture is an old print, whose absolute tones are only half trusted."""
         side = min(SIDE * detail, max(lightness.shape))
         grey = stretched(resize(lightness, scaled_shape(lightness.shape, side)))
         if worn:
             grey = without_grain(grey)
-        return cls(grey, resize(grey * 100 if worn else lightness, shape_of_area(grey.shape, field_side**2 * 0.7)))
+        scanned = resize(lightness, shape_of_area(grey.shape, field_side**2 * 0.7))
+        return cls(grey, (resize(grey * 100, scanned.shape) + scanned) / 2 if worn else scanned, scanned)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -44,6 +47,14 @@ class View:
     @cached_property
     def tones(self) -> Tones:
         return Tones(self.field_grey)
+
+    @cached_property
+    def local_planes(self) -> Floats:
+        return local_planes(self.grey, self.shape)
+
+    @property
+    def roughness(self) -> Floats:
+        return self.local_planes[..., ROUGHNESS]
 
     def tokens(self, detail: int = 1) -> Floats:
         """(rows, columns, features), of unit length."""

@@ -8,6 +8,8 @@ from retint.vision.filters import blur, guided_filter, resize, scaled_shape
 
 f32 = np.float32
 LOCAL_PLANES = 26
+ROUGHNESS = [6, 12]
+"""Among them, how curved the grey is at the two finest scales."""
 _TEXTURE_SIDE = 384
 _SCALES = (1.2 / 384, 3 / 384, 7 / 384, 16 / 384)
 
@@ -21,12 +23,23 @@ def stretched(lightness: Floats) -> Floats:
 
 def without_grain(grey: Floats) -> Floats:
     """Smooth as much as the flattest parts show to be noise."""
-    residual = cv2.filter2D(grey, -1, np.outer([1, -2, 1], [1, -2, 1]) / 6)  # Immerkær, 1996
+    return guided_filter(grey, grey[..., None], 1, 4 * _finest_variances(grey)[0] + 1e-6)[..., 0]
+
+
+def is_grainy(lightness: Floats) -> bool:
+    """Whether the flattest parts are nearly as rough as the busiest."""
+    flattest, busiest = _finest_variances(stretched(lightness))
+    return flattest > 0.002**2 and busiest < 3**2 * flattest
+
+
+def _finest_variances(grey: Floats) -> tuple[float, float]:
+    """From pixel to pixel (Immerkær, 1996), in the flattest and the busiest parts that are not clipped."""
+    residual = cv2.filter2D(grey, -1, np.outer([1, -2, 1], [1, -2, 1]) / 6)
     tiles = scaled_shape(grey.shape, 20)
     energy, level = resize(residual * residual, tiles), resize(grey, tiles)
     unclipped = energy[(level > 0.08) & (level < 0.92)]
-    variance = float(np.percentile(unclipped, 5)) if len(unclipped) else 0
-    return guided_filter(grey, grey[..., None], 1, 4 * variance + 1e-6)[..., 0]
+    flattest, busiest = np.percentile(unclipped, [5, 90]) if len(unclipped) else (0, 0)
+    return float(flattest), float(busiest)
 
 
 def equalized(grey: Floats) -> Array:

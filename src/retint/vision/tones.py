@@ -6,9 +6,9 @@ grid (Chen et al., 2007).
 
 import numpy as np
 
-from retint.core.arrays import Floats
+from retint.core.arrays import Array, Floats
 from retint.core.kernels import kernel
-from retint.vision.filters import blur, resize
+from retint.vision.filters import resize
 
 f32 = np.float32
 TONES = 6
@@ -37,9 +37,38 @@ class Tones:
 
     def enlarge(self, cells: Floats) -> Floats:
         """(height, width, n) from (rows, columns, n): each pixel draws on the nearby cells that have its tone."""
+        height, width, _ = self._weights.shape
+        return self.sample(cells, np.arange(height * width)).reshape(height, width, -1)
+
+    def sample(self, cells: Floats, pixels: Array) -> Floats:
+        """(pixels, n): as `enlarge`, for only the pixels of these numbers."""
         shares = resize(self._weights, cells.shape) + _FLOOR
-        weighed = np.dstack([cells, np.ones_like(cells[..., 0])])
-        return self.read(np.stack([blur(weighed * shares[..., n, None], 0.6) for n in range(TONES)], 2))
+        values = np.zeros((len(pixels), cells.shape[2]), f32)
+        _draw(np.ascontiguousarray(cells, f32), shares, self._weights, pixels, values)
+        return values
+
+
+@kernel
+def _draw(cells: Floats, shares: Floats, weights: Floats, pixels: Array, values: Floats) -> None:
+    rows, columns, depth = cells.shape
+    height, width, _ = weights.shape
+    for number in range(len(pixels)):
+        y, x = divmod(pixels[number], width)
+        down, across = (y + 0.5) * rows / height - 0.5, (x + 0.5) * columns / width - 0.5
+        value, total = values[number], f32(0)
+        for row in range(max(int(down + 1) - 2, 0), min(int(down + 1) + 2, rows)):
+            for column in range(max(int(across + 1) - 2, 0), min(int(across + 1) + 2, columns)):
+                # A bell like a Gaussian of 0.7 cells, which ends two cells away.
+                nearness = f32(max(1 - ((row - down) ** 2 + (column - across) ** 2) / 4, 0.0))
+                kinship = f32(0)
+                for tone in range(TONES):
+                    kinship += (weights[y, x, tone] + _FLOOR) * shares[row, column, tone]
+                weight, cell = nearness * nearness * nearness * kinship, cells[row, column]
+                total += weight
+                for n in range(depth):
+                    value[n] += weight * cell[n]
+        for n in range(depth):
+            value[n] /= total
 
 
 @kernel
