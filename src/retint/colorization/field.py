@@ -14,11 +14,11 @@ from retint.vision.filters import smooth_within_edges
 
 f32 = np.float32
 _REGIONS = 32
-_BOLDNESS, _VIVIDNESS = 0.17, 1.075
-_WELL_KNOWN, _KNOWN, _STRANGE = 0.46, 0.57, 0.69
+_BOLDNESS, _VIVIDNESS = 0.215, 1.07
+_WELL_KNOWN, _KNOWN, _STRANGE = 0.47, 0.58, 0.69
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
-_PLAIN = (0.15, 0.38)
+_PLAIN = (0.15, 0.33)
 """The roughness of a clear sky, and of grass."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
 """The hue of skin, wood and soil."""
@@ -97,8 +97,8 @@ def decide(belief: Belief) -> tuple[Floats, Floats]:
     for _ in range(4):
         distances = np.sqrt(squared_distances(colors, palette) + f32(9))
         pulls = (flat / distances) @ weighed_palette
-        outwards = colors / np.sqrt(np.einsum("ij,ij->i", colors, colors) + 9)[:, None]
-        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.11 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
+        outwards = colors / np.sqrt(np.einsum("ij,ij->i", colors, colors) + 100)[:, None]
+        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.13 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
     return colors.reshape(*belief.grey.shape, 2), np.einsum("ij,ij->i", flat, distances).reshape(belief.grey.shape)
 
 
@@ -116,32 +116,29 @@ def restrain(belief: Belief, colors: Floats) -> Floats:
 
 
 def even_out(belief: Belief, colors: Floats, spread: Floats) -> Floats:
-    """Smooth colours over whole surfaces, where they are likely to be patchy for no good reason.
-
-    That is where references are few or unlike, where a surface is plain, and where the rest of it is surer.
-    """
+    """Smooth colours over whole surfaces, where these are plain, or few or unlike references make them patchy."""
     if belief.references == math.inf:  # only the backbone can tell where a surface ends
         return colors
     with_chroma = np.dstack([colors, np.hypot(colors[..., 0], colors[..., 1])])
-    smoothed, outdone = _from_the_sure(belief.calmed(), with_chroma, spread, 0.15)
+    smoothed = _from_the_sure(belief.calmed(), with_chroma, spread, 0.12)
     a, b, chroma = np.split(smoothed, 3, 2)
     wide = smoothed[..., :2] * np.minimum((chroma + 1) / (np.hypot(a, b) + 1), 1.4)  # mixing hues must not dull them
     doubt = _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(np.clip(8 / belief.references - 0.6, 0, 0.6))
     plain = 1 - _ramp(belief.traits[..., -1], *_PLAIN)
-    share = np.maximum.reduce([f32(0.8) * np.minimum(doubt, 1), plain, 1 - 1 / outdone])
+    share = np.maximum(f32(0.8) * np.minimum(doubt, 1), plain)
     return np.asarray(colors + share[..., None] * (wide - colors))
 
 
 def finish(belief: Belief, colors: Floats, spread: Floats) -> Floats:
     """Snap colours to edges, and give back the chroma that smoothing has cost."""
-    return _from_the_sure(belief, colors, spread, 0.04)[0] * f32(_VIVIDNESS)
+    return _from_the_sure(belief, colors, spread, 0.035) * f32(_VIVIDNESS)
 
 
-def _from_the_sure(belief: Belief, planes: Floats, spread: Floats, reach: float) -> tuple[Floats, Floats]:
-    """Planes smoothed with sure pixels counting most, and how many times surer than itself each pixel's sources are."""
+def _from_the_sure(belief: Belief, planes: Floats, spread: Floats, reach: float) -> Floats:
+    """Smooth, with sure pixels counting most. The rim of a sky is unsure, and so loses its neighbour's colour."""
     weights = spread[..., None] ** f32(-2)
     smoothed = belief.smooth(np.dstack([planes * weights, weights]), reach)
-    return smoothed[..., :-1] / smoothed[..., -1:], smoothed[..., -1] / weights[..., 0]
+    return smoothed[..., :-1] / smoothed[..., -1:]
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:
