@@ -14,10 +14,13 @@ from retint.vision.filters import smooth_within_edges
 
 f32 = np.float32
 _REGIONS = 32
-_BOLDNESS, _VIVIDNESS = 0.215, 1.07
+_BOLDNESS = 0.215
+_REGAINED = 0.036
+"""The share of chroma that is given back after each smoothing."""
 _WELL_KNOWN, _KNOWN, _STRANGE = 0.47, 0.58, 0.69
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
+_SEEN = (0.1, 0.26)
 _PLAIN = (0.15, 0.33)
 """The roughness of a clear sky, and of grass."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
@@ -98,7 +101,7 @@ def decide(belief: Belief) -> tuple[Floats, Floats]:
         distances = np.sqrt(squared_distances(colors, palette) + f32(9))
         pulls = (flat / distances) @ weighed_palette
         outwards = colors / np.sqrt(np.einsum("ij,ij->i", colors, colors) + 100)[:, None]
-        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.13 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
+        colors = (pulls[:, :2] + f32(_BOLDNESS + 0.17 / belief.references) * outwards) / pulls[:, 2:].clip(1e-3)
     return colors.reshape(*belief.grey.shape, 2), np.einsum("ij,ij->i", flat, distances).reshape(belief.grey.shape)
 
 
@@ -126,12 +129,18 @@ def even_out(belief: Belief, colors: Floats, spread: Floats) -> Floats:
     doubt = _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(np.clip(8 / belief.references - 0.6, 0, 0.6))
     plain = 1 - _ramp(belief.traits[..., -1], *_PLAIN)
     share = np.maximum(f32(0.8) * np.minimum(doubt, 1), plain)
-    return np.asarray(colors + share[..., None] * (wide - colors))
+    evened = (colors + share[..., None] * (wide - colors)) * f32(1 + _REGAINED)
+    return _where_new(belief, evened, colors)
 
 
 def finish(belief: Belief, colors: Floats, spread: Floats) -> Floats:
-    """Snap colours to edges, and give back the chroma that smoothing has cost."""
-    return _from_the_sure(belief, colors, spread, 0.035) * f32(_VIVIDNESS)
+    """Snap colours to edges."""
+    return _where_new(belief, _from_the_sure(belief, colors, spread, 0.035) * f32(1 + _REGAINED), colors)
+
+
+def _where_new(belief: Belief, smoothed: Floats, colors: Floats) -> Floats:
+    """Where a reference shows the very same thing, as a colour still of a film does, smoothing only loses detail."""
+    return np.asarray(colors + _ramp(belief.strangeness, *_SEEN)[..., None] * (smoothed - colors))
 
 
 def _from_the_sure(belief: Belief, planes: Floats, spread: Floats, reach: float) -> Floats:

@@ -29,6 +29,8 @@ REVISION = 2
 
 _FIELD = 160
 _PALETTE = 80
+_UNTOLD = 0.35
+"""The strangeness that `local`, which cannot measure it, takes all things to have: a usual one."""
 _USUAL_COLOR = (2, 8)
 _TESTS = (Test.READ,) * 30 + (Test.X, Test.Y, Test.CIRCLE)
 
@@ -75,7 +77,7 @@ class PlaneMethod:
     def predict(self, lightness: Floats, *, detail: int, worn: bool) -> Belief:
         view, palette = View.of(lightness, _FIELD * detail, detail=detail, worn=worn), self.forest.palette
         if self.memory is None or self.advisers is None:
-            traits, strangeness = surface_planes(view.grey, view.shape), np.zeros(view.shape, f32)
+            traits, strangeness = surface_planes(view.grey, view.shape), np.full(view.shape, _UNTOLD, f32)
             return Belief(view.field_grey, traits, strangeness, self._ask_forest(view, None), palette)
         patches = features.patches_of(view, view.tokens(detail))
         recall = self.memory.recall(patches)
