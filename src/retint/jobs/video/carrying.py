@@ -78,9 +78,9 @@ class Span:
         self._levels.append(level)
 
     @property
-    def reached(self) -> float:
-        """The share of the latest frame that the key frame's colour has reached."""
-        return float(self._forwards[-1].weight(self._levels[-1]).mean())
+    def change(self) -> float:
+        """How far the latest frame's levelled lightness is, on average, from the key frame's as carried there."""
+        return float(np.abs(self._forwards[-1].planes[..., 3] - self._levels[-1]).mean())
 
     def steadied(self, colors: Floats) -> Floats:
         """A fresh estimate for the latest frame, drawn towards what was carried there."""

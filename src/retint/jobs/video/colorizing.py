@@ -7,6 +7,7 @@ from math import sqrt
 import cv2
 import numpy as np
 
+from retint.color.space import RgbSpace
 from retint.colorization.chroma import Chroma, ChromaPainter
 from retint.colorization.monochrome import is_monochrome
 from retint.core.arrays import Floats
@@ -24,13 +25,15 @@ from retint.vision.filters import guided_coefficients, resize
 
 SIDE, _DETAILED_SIDE = 384, 576
 """The longer side of the grid on which colour is carried."""
-_SHORTEST_GAP, _LONGEST_GAP = 24, 72
-_LEAST_REACHED = 0.5
+_SHORTEST_GAP, _LONGEST_GAP = 18, 72
+_MOST_CHANGE = 4.8
+"""Times the frames since the last key frame: a slow change may grow less large than a quick one."""
 _LONGEST_TAIL = 6
 """A shot that ends this soon after a key frame gets no other."""
 _FRESH_START = 3 * _LONGEST_GAP
 """Every so many frames, a key frame owes nothing to the past, so that a resumed job can start there."""
 _SAMPLES = 9
+_UNSTEADY = 2
 _EDGE = 0.11
 """Colour follows steps in L*/100 from about this size. Following smaller ones would colour the grain."""
 
@@ -76,6 +79,14 @@ def _grid_side(canvas: Picture, detail: int) -> int:
     return round((SIDE if detail == 1 else _DETAILED_SIDE) * min(1.0, sqrt(aspect * 9 / 16)))
 
 
+def _well_inside(space: RgbSpace, lightness: Floats, colors: Floats) -> Floats:
+    """Colours that the gamut also holds a little lighter and darker. On its rim, grain would make them flicker."""
+    for shift in (_UNSTEADY, -_UNSTEADY):
+        shown = space.lab_to_rgb(np.dstack([(lightness + shift).clip(0, 100), colors]))
+        colors = space.rgb_to_lab(shown)[..., 1:]
+    return np.ascontiguousarray(colors)
+
+
 class _Shot:
     """Takes a shot's frames in order, and gives their plans as soon as the next key frame has come."""
 
@@ -90,11 +101,11 @@ class _Shot:
         self._latest = frame, lightness
         if self._span is not None:
             self._span.add(lightness)
-            # Key frames fall on a fixed beat, and between its beats where much of the picture is new.
+            # Key frames fall on a fixed beat, and between its beats where the picture has changed.
             if index % _FRESH_START and (
                 len(self._span) < _SHORTEST_GAP
                 or 0 < -index % _LONGEST_GAP < _SHORTEST_GAP
-                or (index % _LONGEST_GAP and self._span.reached > _LEAST_REACHED)
+                or (index % _LONGEST_GAP and self._span.change * len(self._span) < _MOST_CHANGE)
             ):
                 return
         yield from self._key_frame(remembers=index % _FRESH_START > 0)
@@ -114,7 +125,8 @@ class _Shot:
             colors, self._has_color = np.zeros((*lightness.shape, 2), np.float32), True
         else:
             lines = resize(estimate.chroma(None, self._operation.saturation).lines, estimate.lightness.shape)
-            colors, self._has_color = resize(Chroma(lines).at(estimate.lightness), lightness.shape), False
+            colors = resize(Chroma(lines).at(estimate.lightness), lightness.shape)
+            colors, self._has_color = _well_inside(self._canvas.space, lightness, colors), False
         if span is not None and remembers and not had_color:
             colors = span.steadied(colors)
         self._span = Span(lightness, colors)
