@@ -27,7 +27,7 @@ from clips import (
 )
 
 import retint
-from retint.jobs.video.carrying import Span
+from retint.jobs.video.carrying import Sight, Span
 
 pytestmark = needs_ffmpeg
 
@@ -90,9 +90,10 @@ def test_a_moving_object_takes_its_colour_along_and_leaves_none_behind():
         lightness[place], colors[place] = skin[:32, :32] + 70, (50, 0)
         return lightness, colors
 
-    span = Span(*frame(0))
+    sight = Sight.of(frame(0)[0])
+    span = Span(sight, frame(0)[1])
     for at in range(1, 17):
-        span.add(frame(at)[0])
+        span.add(sight := Sight.of(frame(at)[0], sight))
     for at, (_, colors) in enumerate(span.colored(frame(16)[1]), 1):
         inside = (frame(at)[1][..., 0] > 0).astype(np.uint8)
         core, near = cv2.erode(inside, np.ones((7, 7))), cv2.dilate(inside, np.ones((9, 9)))

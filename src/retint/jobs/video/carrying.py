@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from retint.core.arrays import Floats
-from retint.core.threads import parallel_map
 from retint.vision.motion import find_motion, levelled, pulled, trust
 
 f32 = np.float32
@@ -24,6 +23,26 @@ class _Step:
 
     motion: Floats
     trust: Floats
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A small frame, and how it moved from the one before."""
+
+    lightness: Floats
+    level: Floats
+    steps: tuple[_Step, _Step] | None
+    """Into this frame, and back into the one before. None for a shot's first."""
+
+    @classmethod
+    def of(cls, lightness: Floats, previous: "Sight | None" = None) -> "Sight":
+        level = levelled(lightness)
+        if previous is None:
+            return cls(lightness, level, None)
+        there = find_motion(level, previous.level)
+        back = -pulled(there, -there)  # as good as finding it anew, but for hidden pixels, which get no trust
+        into = _Step(there, trust(level, previous.level, there, back))
+        return cls(lightness, level, (into, _Step(back, trust(previous.level, level, back, there))))
 
 
 @dataclass(frozen=True)
@@ -57,8 +76,8 @@ class _Load:
 class Span:
     """The frames since a key frame. All arrays are on one small grid; colours are (h, w, 2) a*b*."""
 
-    def __init__(self, lightness: Floats, colors: Floats) -> None:
-        self._lightnesses, self._levels = [lightness], [levelled(lightness)]
+    def __init__(self, key: Sight, colors: Floats) -> None:
+        self._lightnesses, self._levels = [key.lightness], [key.level]
         self._forwards = [_Load.of(colors, self._levels[0])]
         self._steps_back: list[_Step] = []
 
@@ -66,16 +85,13 @@ class Span:
         """Not counting the key frame."""
         return len(self._steps_back)
 
-    def add(self, lightness: Floats) -> None:
-        level, previous = levelled(lightness), self._levels[-1]
-        to_previous, from_previous = parallel_map(
-            lambda pair: find_motion(*pair), [(level, previous), (previous, level)]
-        )
-        step = _Step(to_previous, trust(level, previous, to_previous, from_previous))
-        self._forwards.append(self._forwards[-1].moved(step))
-        self._steps_back.append(_Step(from_previous, trust(previous, level, from_previous, to_previous)))
-        self._lightnesses.append(lightness)
-        self._levels.append(level)
+    def add(self, sight: Sight) -> None:
+        assert sight.steps is not None
+        into, back = sight.steps
+        self._forwards.append(self._forwards[-1].moved(into))
+        self._steps_back.append(back)
+        self._lightnesses.append(sight.lightness)
+        self._levels.append(sight.level)
 
     @property
     def change(self) -> float:

@@ -16,16 +16,19 @@ from retint.core.errors import FileError, SkippedError
 from retint.core.progress import notice
 from retint.io.picture import Picture, Repainting
 from retint.io.video.film import Film, Frame
-from retint.jobs.video.carrying import Span
+from retint.jobs.video.ahead import ahead
+from retint.jobs.video.carrying import Sight, Span
 from retint.models.colorizing import Colorizing
 from retint.models.hints import Hints
 from retint.models.painting import UNCHANGED
 from retint.vision import cuts
 from retint.vision.filters import guided_coefficients, resize
 
-SIDE, _DETAILED_SIDE = 384, 576
-"""The longer side of the grid on which colour is carried."""
-_SHORTEST_GAP, _LONGEST_GAP = 18, 72
+SIDE, _MOST_SIDE, _DETAILED_SIDE = 384, 480, 576
+"""The longer side of the grid on which colour is carried: half the frame's, between the first two."""
+_PIXELS_AHEAD = 12_000_000
+"""Motion is followed while a key frame is estimated, through as many frames as hold this."""
+_SHORTEST_GAP, _LONGEST_GAP = 20, 72
 _MOST_CHANGE = 4.8
 """Times the frames since the last key frame: a slow change may grow less large than a quick one."""
 _LONGEST_TAIL = 6
@@ -60,23 +63,30 @@ def colorizing_plans(operation: Colorizing, film: Film[Frame], start: int) -> It
 
 
 def _plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
-    lead = min(start, cuts.REACH + 1)
-    side = _grid_side(film.first, operation.detail)
-    small = ((frame, frame.lightness(side)) for frame in film.frames(start - lead))
-    marked = islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None)
-    shot = None
-    for index, ((frame, lightness), is_cut) in enumerate(marked, start):
-        if shot is None or is_cut:
-            yield from shot.end() if shot else ()
-            shot = _Shot(operation, film.first)
-        yield from shot.add(index, frame, lightness)
+    canvas, shot = film.first, None
+    lead = min(_SHORTEST_GAP, 1 + _PIXELS_AHEAD // (canvas.width * canvas.height))
+    with ahead(_sights(film, start, _grid_side(canvas, operation.detail)), lead) as sights:
+        for index, (frame, sight) in enumerate(sights, start):
+            if shot is None or sight.steps is None:
+                yield from shot.end() if shot else ()
+                shot = _Shot(operation, canvas)
+            yield from shot.add(index, frame, sight)
     yield from shot.end() if shot else ()
+
+
+def _sights(film: Film[Frame], start: int, side: int) -> Iterator[tuple[Frame, Sight]]:
+    lead, sight = min(start, cuts.REACH + 1), None
+    small = ((frame, frame.lightness(side)) for frame in film.frames(start - lead))
+    for (frame, lightness), is_cut in islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None):
+        sight = Sight.of(lightness, None if is_cut else sight)
+        yield frame, sight
 
 
 def _grid_side(canvas: Picture, detail: int) -> int:
     """A squarer frame gets no more cells than a 16:9 one, so that it takes no more time or memory."""
-    aspect = max(canvas.width, canvas.height) / min(canvas.width, canvas.height)
-    return round((SIDE if detail == 1 else _DETAILED_SIDE) * min(1.0, sqrt(aspect * 9 / 16)))
+    shorter, longer = sorted((canvas.width, canvas.height))
+    side = min(max(longer / 2, SIDE), _MOST_SIDE) if detail == 1 else _DETAILED_SIDE
+    return round(side * min(1.0, sqrt(longer / shorter * 9 / 16)))
 
 
 def _well_inside(space: RgbSpace, lightness: Floats, colors: Floats) -> Floats:
@@ -90,17 +100,17 @@ def _well_inside(space: RgbSpace, lightness: Floats, colors: Floats) -> Floats:
 class _Shot:
     """Takes a shot's frames in order, and gives their plans as soon as the next key frame has come."""
 
-    _latest: tuple[Frame, Floats]
+    _latest: tuple[Frame, Sight]
 
     def __init__(self, operation: Colorizing, canvas: Picture) -> None:
         self._operation, self._canvas = operation, canvas
         self._span: Span | None = None
         self._has_color = False
 
-    def add(self, index: int, frame: Frame, lightness: Floats) -> Iterator[Repainting]:
-        self._latest = frame, lightness
+    def add(self, index: int, frame: Frame, sight: Sight) -> Iterator[Repainting]:
+        self._latest = frame, sight
         if self._span is not None:
-            self._span.add(lightness)
+            self._span.add(sight)
             # Key frames fall on a fixed beat, and between its beats where the picture has changed.
             if index % _FRESH_START and (
                 len(self._span) < _SHORTEST_GAP
@@ -117,7 +127,8 @@ class _Shot:
         return self._finished(self._span.colored(None), has_color=self._has_color)
 
     def _key_frame(self, *, remembers: bool) -> Iterator[Repainting]:
-        (frame, lightness), span, had_color = self._latest, self._span, self._has_color
+        (frame, sight), span, had_color = self._latest, self._span, self._has_color
+        lightness = sight.lightness
         try:
             estimate = self._operation.draft(frame.picture()).estimate
         except SkippedError:
@@ -129,7 +140,7 @@ class _Shot:
             colors, self._has_color = _well_inside(self._canvas.space, lightness, colors), False
         if span is not None and remembers and not had_color:
             colors = span.steadied(colors)
-        self._span = Span(lightness, colors)
+        self._span = Span(sight, colors)
         frames = iter([(lightness, colors)]) if span is None else span.colored(colors)
         return self._finished(frames, has_color=had_color or self._has_color)
 

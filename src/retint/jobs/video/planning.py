@@ -1,10 +1,6 @@
 """From an operation and a film to a plan for each frame, and running those on all cores."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import copy_context
 from functools import partial
 from itertools import count, islice, repeat
 from pathlib import Path
@@ -15,6 +11,7 @@ from retint.core.progress import Progress, emit
 from retint.core.threads import parallel_map, thread_count
 from retint.io.picture import Repainting
 from retint.io.video.film import Film, Frame
+from retint.jobs.video.ahead import ahead
 from retint.jobs.video.colorizing import check_film, colorizing_plans
 from retint.jobs.video.matching import matching_plans
 from retint.models.color_map import Grading
@@ -26,7 +23,7 @@ Kind = TypeVar("Kind", bound=Frame)
 Result = TypeVar("Result")
 
 _AHEAD = 56
-"""More than lie between two key frames, whose plans all come at once."""
+"""Many, because the plans between two key frames all come at once."""
 
 Planner: TypeAlias = Callable[[int], Iterator[Repainting]]
 """Gives the plans from the frame with this index on. They are the same wherever it starts."""
@@ -52,7 +49,7 @@ def painted_frames(
     task, done = Path(film.first.name).name, start
     try:
         emit(Progress(task, done, max(film.length, done + 1), "frames"))
-        with _planning_ahead(planner(start)) as plans:
+        with ahead(planner(start), _AHEAD) as plans:
             work = zip(count(start), film.frames(start), plans)
             while batch := list(islice(work, thread_count())):
                 yield from parallel_map(lambda each: paint(*each), batch)
@@ -60,28 +57,3 @@ def painted_frames(
                 emit(Progress(task, done, max(film.length, done + 1), "frames"))
     finally:
         emit(Progress(task, done, done, "frames"))
-
-
-@contextmanager
-def _planning_ahead(plans: Iterator[Repainting]) -> Iterator[Iterator[Repainting]]:
-    """The same plans, made on a thread of their own while the caller renders."""
-    if thread_count() == 1:
-        yield plans
-        return
-    worker = ThreadPoolExecutor(1, "retint-planning")
-
-    def taken() -> Iterator[Repainting]:
-        context = copy_context()
-
-        def request() -> "Future[Repainting | None]":
-            return worker.submit(lambda: context.run(next, plans, None))
-
-        coming = deque(request() for _ in range(_AHEAD))
-        while (plan := coming.popleft().result()) is not None:
-            coming.append(request())
-            yield plan
-
-    try:
-        yield taken()
-    finally:
-        worker.shutdown(wait=False, cancel_futures=True)  # it may be far into a long shot, until Ctrl-C reaches it
