@@ -16,6 +16,7 @@ _ADJUSTMENTS = (1, 5), (8, 34)
 Beyond that it repaints its object and nothing else. A user with one dab is pointing at a mistake."""
 _ESTIMATE_WEIGHT = 1.2
 _SHADING_KEPT = f32(0.3)
+_MOST_REGAINED = 1.15
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,6 @@ class Spreader:
         weights = np.sqrt(adjusting.T * shares) * self._lit_alike(pixels, wanted)
         weights += (1 - adjusting.T) ** 2 * shares * on_surface * on_surface * on_surface
         changed = self._filled(changed, pixels, wanted, weights)
-        changed *= 1 + f32(0.06) * np.minimum(_row_sums(weights), 1)  # a median of dabs is duller than they are
         at_spot = np.exp(np.maximum(squared_distances(self._spots, self._spots[pixels]) * f32(-0.5), -30))
         changed += at_spot @ (wanted - changed[pixels]) / np.maximum(_row_sums(at_spot), 1)
         return changed.reshape(colors.shape)
@@ -97,7 +97,10 @@ class Spreader:
             if step < 2:
                 pulls = weights / np.sqrt(squared_distances(median, offers) + f32(6))
                 own_pull = own_weight / np.sqrt(_row_sums(np.square(median - own)) + f32(6))
-        return np.asarray(median + shading)
+        # A median of unlike colours is duller than they are.
+        chroma = (own_weight * _chroma(colors) + weights @ _chroma(wanted)) / (own_weight + _row_sums(weights))
+        filled = median + shading
+        return np.asarray(filled * ((chroma + 1) / (_chroma(filled) + 1)).clip(1, _MOST_REGAINED))
 
     @cached_property
     def _kinds(self) -> Floats:
@@ -146,6 +149,10 @@ def _features(*planes: Floats) -> Floats:
 def _likeness(features: Floats, pixels: Array) -> Floats:
     distances = np.sqrt(squared_distances(features, features[pixels]))
     return np.asarray(np.exp(np.negative(np.minimum(distances, 30, out=distances), out=distances), out=distances))
+
+
+def _chroma(colors: Floats) -> Floats:
+    return np.asarray(np.sqrt(_row_sums(colors * colors)))
 
 
 def _row_sums(matrix: Floats) -> Floats:
