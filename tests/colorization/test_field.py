@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from retint.colorization.field import Belief, agree, decide, finish
+from retint.colorization.field import Belief, agree, decide, finish, restrain
 
 PALETTE = np.array([[50, 30], [-40, 35], [0, 0]], np.float32)
 RED, GREEN, _ = PALETTE
@@ -28,6 +30,17 @@ def test_an_unsure_rim_takes_the_colour_of_its_sure_surface():
     flat = np.zeros((60, 80), np.float32)
     colors, spread = np.tile(GREEN, (60, 80, 1)), flat + 5
     colors[:, :4], spread[:, :4] = RED, 25
-    belief = Belief(flat, flat[..., None], flat, flat[..., None], PALETTE)
+    belief = Belief(flat, flat[..., None], flat + 0.4, flat[..., None], PALETTE)
     assert finish(belief, colors, spread)[30, 2, 0] < GREEN[0] / 2
     assert finish(belief, colors, flat + 5)[30, 2, 0] > 0
+    assert finish(replace(belief, strangeness=flat), colors, spread) == pytest.approx(colors), "seen in a reference"
+
+
+@pytest.mark.parametrize(("roughness", "rim_is_green"), [(0.5, False), (0.05, True)])
+def test_a_strange_thing_is_not_green_and_only_on_busy_ground_nor_is_its_rim(roughness, rim_is_green):
+    grey = np.full((100, 140), 0.5, np.float32)
+    strangeness = grey - 0.1
+    strangeness[40:70, 60:70] = 0.8
+    belief = Belief(grey, np.full((100, 140, 1), roughness, np.float32), strangeness, grey[..., None], PALETTE)
+    is_green = restrain(belief, np.tile(GREEN, (100, 140, 1)))[..., 0] < GREEN[0] / 4
+    assert is_green[[50, 38, 30], 65].tolist() == [False, rim_is_green, True]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from scenes import DUSK, SAND, SMALL_FOREST, color_error, greyed, landscape, small_colorizer
-from skimage.color import deltaE_cie76, rgb2lab
+from skimage.color import rgb2lab
 
 import retint
 from retint.io import model_file
@@ -150,10 +150,20 @@ def test_rebalancing_makes_the_papers_method_bolder(examples):
     assert chroma("none") < chroma("smoothed") < chroma("divide")
 
 
-def test_the_sample_is_much_closer_to_its_original_than_grey(mountains, examples):
+@pytest.mark.parametrize("detail", [1, 2])
+def test_the_sample_gets_its_own_sky_and_the_references_grass(mountains, examples, detail):
     truth = np.asarray(Image.open(examples / "peaks.jpg"))
     grey = np.asarray(Image.open(examples / "peaks-grey.jpg").convert("RGB"))
-    assert deltaE_cie76(rgb2lab(mountains.apply(grey)), rgb2lab(truth)).mean() < 0.7 * color_error(grey, truth)
+    result = mountains.apply(grey, detail=detail)
+    assert color_error(result, truth) < 0.85 * color_error(grey, truth)
+
+    def hue(pixels):
+        _, a, b = rgb2lab(pixels).mean((0, 1))
+        return np.degrees(np.arctan2(b, a))
+
+    ridge = np.asarray(Image.open(examples / "references/ridge.jpg"))
+    assert hue(result[:60, 300:600]) == pytest.approx(hue(truth[:60, 300:600]), abs=15)
+    assert hue(result[-120:, -300:]) == pytest.approx(hue(ridge[-80:]), abs=10)
 
 
 def test_confidence_is_low_on_what_the_references_lack(mountains, examples):

@@ -14,12 +14,14 @@ from retint.vision.filters import smooth_within_edges
 
 f32 = np.float32
 _REGIONS = 32
-_BOLDNESS = 0.215
+_BOLDNESS = 0.235
 _REGAINED = 0.036
 """The share of chroma that is given back after each smoothing."""
 _WELL_KNOWN, _KNOWN, _STRANGE = 0.47, 0.58, 0.69
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
+_RIM = 0.03
+"""Nearly a patch of the backbone, as a share of the picture's side."""
 _SEEN = (0.1, 0.26)
 _PLAIN = (0.15, 0.33)
 """The roughness of a clear sky, and of grass."""
@@ -113,7 +115,7 @@ def familiarity(belief: Belief) -> Floats:
 def restrain(belief: Belief, colors: Floats) -> Floats:
     """Unfamiliar things keep a little of their warmth, and lose the colour that they borrowed from the scene."""
     allowance = 0.3 / belief.references**2  # beside one photo all is strange, and must still get some colour
-    lost = f32(0.85) * _ramp(belief.strangeness, _KNOWN + allowance, _STRANGE + 3 * allowance)
+    lost = f32(0.85) * _ramp(_with_rims(belief), _KNOWN + allowance, _STRANGE + 3 * allowance)
     warmth = np.minimum((colors @ _EARTH).clip(0, 13), 40 * (1 - belief.grey))[..., None] * _EARTH
     return np.asarray(colors + lost[..., None] * (warmth - colors))
 
@@ -136,6 +138,16 @@ def even_out(belief: Belief, colors: Floats, spread: Floats) -> Floats:
 def finish(belief: Belief, colors: Floats, spread: Floats) -> Floats:
     """Snap colours to edges."""
     return _where_new(belief, _from_the_sure(belief, colors, spread, 0.035) * f32(1 + _REGAINED), colors)
+
+
+def _with_rims(belief: Belief) -> Floats:
+    """Strangeness, widened on busy ground, where a dull rim does not show.
+
+    A patch that is half a face and half leaves looks familiar enough, and would turn the face green.
+    """
+    width = 2 * round(_RIM * belief.grey.size**0.5) + 1
+    widened = cv2.dilate(belief.strangeness, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width)))
+    return np.asarray(belief.strangeness + _ramp(belief.traits[..., -1], *_PLAIN) * (widened - belief.strangeness))
 
 
 def _where_new(belief: Belief, smoothed: Floats, colors: Floats) -> Floats:

@@ -7,11 +7,14 @@ from retint.core.arrays import Floats
 from retint.vision.filters import blur
 
 f32 = np.float32
+_FILM, _PLATE = (2, 4, 2.5), (0.3, 1, 6)
+"""Typical sensitivities to red, green and blue. Early plates saw little but blue, so their skies are nearly white."""
+_PLATE_SHARE = 0.25
 
 
 def on_film(lab: Floats, rng: np.random.Generator) -> Floats:
-    """L* with a random sensitivity, contrast, softness, fading and grain. Old films saw more blue than the eye does."""
-    sensitivity = rng.dirichlet([2, 4, 2.5]).astype(f32)
+    """L* with a random sensitivity, contrast, softness, fading and grain."""
+    sensitivity = rng.dirichlet(_PLATE if rng.random() < _PLATE_SHARE else _FILM).astype(f32)
     exposure = SRGB.lab_to_rgb(lab) ** f32(2.2) @ sensitivity
     grey = blur(exposure ** f32(rng.uniform(0.8, 1.25) / 2.2), rng.uniform(0.3, 0.9))
     black, white = rng.uniform(0, 0.2), rng.uniform(0.8, 1)

@@ -1,7 +1,7 @@
 """The `local` and `semantic` methods: learning from planes of texture, and of what the backbone recognises."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -24,7 +24,7 @@ from retint.vision.components import k_means, nearest
 from retint.vision.planes import surface_planes
 
 f32 = np.float32
-REVISION = 2
+REVISION = 3
 """Raised with any change to what is learnt: saved models and cached work of another revision are made again."""
 
 _FIELD = 160
@@ -80,7 +80,9 @@ class PlaneMethod:
             traits, strangeness = surface_planes(view.grey, view.shape), np.full(view.shape, _UNTOLD, f32)
             return Belief(view.field_grey, traits, strangeness, self._ask_forest(view, None), palette)
         patches = features.patches_of(view, view.tokens(detail))
-        recall = self.memory.recall(patches)
+        recall = self.memory.recall(
+            patches if detail == 1 else replace(patches, tokens=view.in_context(patches.tokens))
+        )
         traits, strangeness = features.traits_and_strangeness(view, patches, self.memory)
         directions = self.memory.directions(recall)
         probabilities = self.advisers.revised(self._ask_forest(view, recall), view, directions, worn=worn)

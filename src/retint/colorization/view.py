@@ -58,10 +58,18 @@ class View:
 
     def tokens(self, detail: int = 1) -> Floats:
         """(rows, columns, features), of unit length."""
-        long_side = max(shape_of_area(self.grey.shape, TOKENS * detail**2))
-        tokens = load_backbone().tokens(self.grey, long_side=long_side, blocks=BLOCKS)
-        tokens /= np.sqrt(len(BLOCKS) * np.einsum("...i,...i", tokens, tokens))[..., None]
-        return tokens.reshape(*tokens.shape[:2], -1)
+        return _tokens(self.grey, TOKENS * detail**2)
+
+    def in_context(self, tokens: Floats) -> Floats:
+        """Tokens of a close look, averaged with those of the usual one: mirrored, so that its errors fall elsewhere."""
+        mixed = tokens + resize(_tokens(self.grey[:, ::-1], TOKENS)[:, ::-1], tokens.shape)
+        return np.asarray(mixed / np.linalg.norm(mixed, axis=2, keepdims=True))
+
+
+def _tokens(grey: Floats, count: int) -> Floats:
+    tokens = load_backbone().tokens(grey, long_side=max(shape_of_area(grey.shape, count)), blocks=BLOCKS, mended=True)
+    tokens /= np.sqrt(len(BLOCKS) * np.einsum("...i,...i", tokens, tokens))[..., None]
+    return tokens.reshape(*tokens.shape[:2], -1)
 
 
 def shape_of_area(shape: tuple[int, ...], area: float) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.kernels import inlined, kernel
 from retint.core.threads import parallel_map
+from retint.vision.strays import without_strays
 from retint.vision.weights import read_weights, weights_path
 
 PATCH = 14
@@ -85,11 +86,14 @@ class Backbone:
         self._embed = _Layer(patches.reshape(-1, WIDTH).astype(f32), bias.astype(f32))
 
     @serial_blas()
-    def tokens(self, picture: Floats, *, long_side: int = 32, blocks: tuple[int, ...] = (12,)) -> Floats:
+    def tokens(
+        self, picture: Floats, *, long_side: int = 32, blocks: tuple[int, ...] = (12,), mended: bool = False
+    ) -> Floats:
         """Features of a grey (height, width) or sRGB (height, width, 3) picture in 0..1.
 
         Returns (rows, columns, len(blocks), 384): the normalised outputs of those blocks (counted from 1,
         rising), on a grid with `long_side` tokens along the longer side that covers the whole picture.
+        `mended` replaces the few that describe the whole picture and not their place. It needs a block from 7 to 11.
         """
         rows, columns = (max(1, round(long_side * side / max(picture.shape[:2]))) for side in picture.shape[:2])
         state = np.vstack([self._class_token, self._embedded(picture, rows, columns)])
@@ -97,13 +101,15 @@ class Backbone:
         parts = np.array_split(np.arange(len(state)), 2 * -(-len(state) // (2 * _ROWS_AT_ONCE)))
         slices = [slice(part[0], part[-1] + 1) for part in parts]
         projected = np.empty((len(state), 3 * WIDTH), f32)
-        outputs = []
+        outputs, lengths = [], []
         for number, block in enumerate(self._blocks[: blocks[-1]], 1):
             parallel_map(partial(_project, block, state, projected), slices)
             parallel_map(partial(_finish_block, block, state, projected), slices)
             if number in blocks:
                 outputs.append(_standardized(state[1:]) * self._final_gain + self._final_bias)
-        return np.stack(outputs, 1).reshape(rows, columns, len(blocks), WIDTH)
+                lengths.append(np.sqrt(np.einsum("ij,ij->i", state[1:], state[1:])).reshape(rows, columns))
+        tokens = np.stack(outputs, 1).reshape(rows, columns, len(blocks), WIDTH)
+        return without_strays(tokens, np.dstack(lengths)) if mended else tokens
 
     def _embedded(self, picture: Floats, rows: int, columns: int) -> Floats:
         shrinks = picture.shape[1] > columns * PATCH

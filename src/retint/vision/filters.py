@@ -15,10 +15,11 @@ def scaled_shape(shape: tuple[int, ...], long_side: float) -> tuple[int, int]:
 
 
 def resize(planes: Array, shape: tuple[int, ...]) -> Array:
-    """To (height, width): by area when shrinking, bilinear when enlarging. At most 128 planes."""
+    """To (height, width): by area when shrinking, bilinear when enlarging."""
     shrinks = shape[0] < planes.shape[0] or shape[1] < planes.shape[1]
-    if shrinks and planes.ndim == 3 and planes.shape[2] > 4:  # OpenCV's limit for averaging by area
-        return np.dstack([resize(planes[..., n : n + 4], shape) for n in range(0, planes.shape[2], 4)])
+    most = 4 if shrinks else 128  # OpenCV's limits
+    if planes.ndim == 3 and planes.shape[2] > most:
+        return np.dstack([resize(planes[..., n : n + most], shape) for n in range(0, planes.shape[2], most)])
     resized = cv2.resize(planes, (shape[1], shape[0]), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
     return resized.reshape(*shape[:2], *planes.shape[2:])
 
