@@ -70,7 +70,7 @@ def colorize_alone(operation, source, target):
         return frame.painted(plans[index].paint, encoding.layout)
 
     def render(_):
-        return painted_frames(video, lambda start: repeat(True), 0, paint)
+        return painted_frames(video, lambda start: repeat((None, None)), 0, paint)
 
     write_video(target, encoding, render, source=source, tags={JOB: ""}, strip=False, resume=False)
     return [plans[index] for index in sorted(plans)]
@@ -127,7 +127,7 @@ def compare(name, truth, references, method, grain=0):
         def painted(plans):
             return (plan.paint(frame, 0) for frame, plan in zip(unrounded(grey), plans, strict=True))
 
-        carried = planner_for(operation, Video.open(grey))(0)
+        carried = (plan for plan, _ in planner_for(operation, Video.open(grey))(0))
         flicker, error = measure(truth, painted(plans), painted(carried), unrounded(alone), unrounded(film))
     height, width = truth[0].shape[:2]
     print(f"{name}: {len(truth)} frames of {width} x {height}\n{'':18}{'alone':>8}{'film':>8}{'ratio':>8}")

@@ -41,10 +41,14 @@ def guided_coefficients(guide: Floats, planes: Floats, radius: int, epsilon: flo
 
     They are smooth, so they can be enlarged and applied to a guide of any size.
     """
-    guide = guide[..., None]
-    guide_mean, planes_mean = box_mean(guide, radius), box_mean(planes, radius)
-    variance = box_mean(guide * guide, radius) - guide_mean * guide_mean
-    slopes = (box_mean(planes * guide, radius) - planes_mean * guide_mean) / (variance + f32(epsilon))
+    guide_mean = box_mean(guide, radius)
+    variance = box_mean(guide * guide, radius) - guide_mean * guide_mean + f32(epsilon)
+    # NumPy broadcasts slowly along so short an axis.
+    guide, guide_mean, variance = (
+        cv2.merge([each] * planes.shape[2]).reshape(planes.shape) for each in (guide, guide_mean, variance)
+    )
+    planes_mean = box_mean(planes, radius)
+    slopes = (box_mean(planes * guide, radius) - planes_mean * guide_mean) / variance
     return box_mean(slopes, radius), box_mean(planes_mean - slopes * guide_mean, radius)
 
 

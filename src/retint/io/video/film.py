@@ -8,6 +8,10 @@ from retint.io.picture import Picture
 
 
 class Frame(Protocol):
+    @property
+    def is_small(self) -> bool:
+        """Whether a hundred or two may be held, so that they need not be read again."""
+
     def picture(self) -> Picture:
         """Upright, at full size."""
 

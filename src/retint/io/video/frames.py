@@ -20,6 +20,7 @@ from retint.io.video.form import Form
 from retint.io.video.planes import Layout
 
 _TURNED_BACK = {6: 8, 8: 6}
+_SMALL_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class VideoFrame:
     name: str
     time: int
     duration: int
+
+    @property
+    def is_small(self) -> bool:
+        return sum(plane.buffer_size for plane in self.decoded.planes) <= _SMALL_BYTES
 
     def picture(self) -> Picture:
         layout = self.form.layout

@@ -23,6 +23,7 @@ _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.DOTALL)
 @dataclass(frozen=True)
 class StillFrame:
     opened: Picture
+    is_small = False
 
     def picture(self) -> Picture:
         return self.opened

@@ -93,11 +93,6 @@ class Span:
         self._lightnesses.append(sight.lightness)
         self._levels.append(sight.level)
 
-    @property
-    def change(self) -> float:
-        """How far the latest frame's levelled lightness is, on average, from the key frame's as carried there."""
-        return float(np.abs(self._forwards[-1].planes[..., 3] - self._levels[-1]).mean())
-
     def steadied(self, colors: Floats) -> Floats:
         """A fresh estimate for the latest frame, drawn towards what was carried there."""
         carried = self._forwards[-1]

@@ -1,8 +1,12 @@
-"""Colorizing a film: which frames get the full model, and a painter for every frame."""
+"""Colorizing a film: from the colours of key frames to a painter for every frame."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from math import sqrt
+from typing import TypeAlias, TypeVar
 
 import cv2
 import numpy as np
@@ -16,25 +20,25 @@ from retint.core.errors import FileError, SkippedError
 from retint.core.progress import notice
 from retint.io.picture import Picture, Repainting
 from retint.io.video.film import Film, Frame
-from retint.jobs.video.ahead import ahead
+from retint.jobs.video.ahead import ahead, in_background
 from retint.jobs.video.carrying import Sight, Span
+from retint.jobs.video.keys import FRESH_START, SHORTEST_GAP, with_keys
 from retint.models.colorizing import Colorizing
 from retint.models.hints import Hints
 from retint.models.painting import UNCHANGED
 from retint.vision import cuts
 from retint.vision.filters import guided_coefficients, resize
 
+Kind = TypeVar("Kind", bound=Frame)
+_Key: TypeAlias = Callable[[], Floats | None]
+"""Waits for a key frame's colours. None if it has its own."""
+
 SIDE, _MOST_SIDE, _DETAILED_SIDE = 384, 480, 576
 """The longer side of the grid on which colour is carried: half the frame's, between the first two."""
 _PIXELS_AHEAD = 12_000_000
 """Motion is followed while a key frame is estimated, through as many frames as hold this."""
-_SHORTEST_GAP, _LONGEST_GAP = 20, 72
-_MOST_CHANGE = 4.8
-"""Times the frames since the last key frame: a slow change may grow less large than a quick one."""
-_LONGEST_TAIL = 6
-"""A shot that ends this soon after a key frame gets no other."""
-_FRESH_START = 3 * _LONGEST_GAP
-"""Every so many frames, a key frame owes nothing to the past, so that a resumed job can start there."""
+_KEYS_AT_ONCE = 2
+"""Parts of an estimate use one core, so the next one starts beside it."""
 _SAMPLES = 9
 _UNSTEADY = 2
 _EDGE = 0.11
@@ -57,27 +61,38 @@ def _is_in_color(film: Film[Frame]) -> bool:
     return next(verdicts, False) and all(verdicts)
 
 
-def colorizing_plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
-    fresh = start - start % _FRESH_START
+def colorizing_plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Repainting, Kind | None]]:
+    """Each frame's plan, and the frame itself if it is small enough to wait for that."""
+    fresh = start - start % FRESH_START
     return islice(_plans(operation, film, fresh), start - fresh, None)
 
 
-def _plans(operation: Colorizing, film: Film[Frame], start: int) -> Iterator[Repainting]:
-    canvas, shot = film.first, None
-    lead = min(_SHORTEST_GAP, 1 + _PIXELS_AHEAD // (canvas.width * canvas.height))
-    with ahead(_sights(film, start, _grid_side(canvas, operation.detail)), lead) as sights:
-        for index, (frame, sight) in enumerate(sights, start):
-            if shot is None or sight.steps is None:
-                yield from shot.end() if shot else ()
-                shot = _Shot(operation, canvas)
-            yield from shot.add(index, frame, sight)
-    yield from shot.end() if shot else ()
+def _plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Repainting, Kind | None]]:
+    canvas, kept = film.first, deque[Kind | None]()
+    lead = min(2 * SHORTEST_GAP, 1 + _PIXELS_AHEAD // (canvas.width * canvas.height))
+    with ExitStack() as stack:
+        begin = stack.enter_context(in_background(_KEYS_AT_ONCE))
+
+        def followed() -> Iterator[tuple[Sight, _Key | None]]:
+            for frame, sight, is_key in with_keys(_sights(small), start):
+                kept.append(frame if frame.is_small else None)
+                yield sight, begin(partial(_key_colors, operation, canvas, frame, sight.lightness)) if is_key else None
+
+        small = stack.enter_context(ahead(_small_frames(film, start, _grid_side(canvas, operation.detail)), 2))
+        for planes in _carried(stack.enter_context(ahead(followed(), lead)), start):
+            yield _repainting(operation, canvas, planes), kept.popleft()
 
 
-def _sights(film: Film[Frame], start: int, side: int) -> Iterator[tuple[Frame, Sight]]:
-    lead, sight = min(start, cuts.REACH + 1), None
+def _small_frames(film: Film[Kind], start: int, side: int) -> Iterator[tuple[tuple[Kind, Floats], bool]]:
+    """Each frame with its small copy's lightness, and whether it begins a shot."""
+    lead = min(start, cuts.REACH + 1)
     small = ((frame, frame.lightness(side)) for frame in film.frames(start - lead))
-    for (frame, lightness), is_cut in islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None):
+    return islice(cuts.with_cuts(small, lambda pair: pair[1]), lead, None)
+
+
+def _sights(small: Iterator[tuple[tuple[Kind, Floats], bool]]) -> Iterator[tuple[Kind, Sight]]:
+    sight = None
+    for (frame, lightness), is_cut in small:
         sight = Sight.of(lightness, None if is_cut else sight)
         yield frame, sight
 
@@ -97,59 +112,49 @@ def _well_inside(space: RgbSpace, lightness: Floats, colors: Floats) -> Floats:
     return np.ascontiguousarray(colors)
 
 
-class _Shot:
-    """Takes a shot's frames in order, and gives their plans as soon as the next key frame has come."""
+def _key_colors(operation: Colorizing, canvas: Picture, frame: Frame, lightness: Floats) -> Floats | None:
+    try:
+        estimate = operation.draft(frame.picture()).estimate
+    except SkippedError:
+        notice(f"{canvas.name}: parts that are in colour stay as they are. --recolor colorizes them.")
+        return None
+    lines = resize(estimate.chroma(None, operation.saturation).lines, estimate.lightness.shape)
+    return _well_inside(canvas.space, lightness, resize(Chroma(lines).at(estimate.lightness), lightness.shape))
 
-    _latest: tuple[Frame, Sight]
 
-    def __init__(self, operation: Colorizing, canvas: Picture) -> None:
-        self._operation, self._canvas = operation, canvas
-        self._span: Span | None = None
-        self._has_color = False
+def _carried(frames: Iterator[tuple[Sight, _Key | None]], start: int) -> Iterator[tuple[Floats, Floats] | None]:
+    """Each frame's lightness and colours, as soon as the next key frame has come. None beside one in colour."""
+    span, had_color = None, False
 
-    def add(self, index: int, frame: Frame, sight: Sight) -> Iterator[Repainting]:
-        self._latest = frame, sight
-        if self._span is not None:
-            self._span.add(sight)
-            # Key frames fall on a fixed beat, and between its beats where the picture has changed.
-            if index % _FRESH_START and (
-                len(self._span) < _SHORTEST_GAP
-                or 0 < -index % _LONGEST_GAP < _SHORTEST_GAP
-                or (index % _LONGEST_GAP and self._span.change * len(self._span) < _MOST_CHANGE)
-            ):
-                return
-        yield from self._key_frame(remembers=index % _FRESH_START > 0)
+    def ended(span: Span | None, last: Floats | None, has_color: bool) -> Iterator[tuple[Floats, Floats] | None]:
+        for planes in span.colored(last) if span else ():
+            yield None if has_color else planes
 
-    def end(self) -> Iterator[Repainting]:
-        assert self._span is not None
-        if len(self._span) > _LONGEST_TAIL:
-            return self._key_frame(remembers=True)
-        return self._finished(self._span.colored(None), has_color=self._has_color)
-
-    def _key_frame(self, *, remembers: bool) -> Iterator[Repainting]:
-        (frame, sight), span, had_color = self._latest, self._span, self._has_color
-        lightness = sight.lightness
-        try:
-            estimate = self._operation.draft(frame.picture()).estimate
-        except SkippedError:
-            notice(f"{self._canvas.name}: parts that are in colour stay as they are. --recolor colorizes them.")
-            colors, self._has_color = np.zeros((*lightness.shape, 2), np.float32), True
+    for index, (sight, key) in enumerate(frames, start):
+        if span is None or sight.steps is None:
+            yield from ended(span, None, had_color)
+            span = None
         else:
-            lines = resize(estimate.chroma(None, self._operation.saturation).lines, estimate.lightness.shape)
-            colors = resize(Chroma(lines).at(estimate.lightness), lightness.shape)
-            colors, self._has_color = _well_inside(self._canvas.space, lightness, colors), False
-        if span is not None and remembers and not had_color:
-            colors = span.steadied(colors)
-        self._span = Span(sight, colors)
-        frames = iter([(lightness, colors)]) if span is None else span.colored(colors)
-        return self._finished(frames, has_color=had_color or self._has_color)
+            span.add(sight)
+        if key is None:
+            continue
+        estimated = key()
+        has_color = estimated is None
+        colors = np.zeros((*sight.lightness.shape, 2), np.float32) if estimated is None else estimated
+        if span is None:
+            yield None if has_color else (sight.lightness, colors)
+        else:
+            if index % FRESH_START and not had_color:
+                colors = span.steadied(colors)
+            yield from ended(span, colors, had_color or has_color)
+        span, had_color = Span(sight, colors), has_color
+    yield from ended(span, None, had_color)
 
-    def _finished(self, frames: Iterator[tuple[Floats, Floats]], *, has_color: bool) -> Iterator[Repainting]:
-        canvas = self._canvas
-        for lightness, colors in frames:
-            if has_color:
-                yield Repainting(UNCHANGED)
-                continue
-            lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, _EDGE**2))
-            painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width)
-            yield Repainting(painter, estimated=self._operation.colorizer.method)
+
+def _repainting(operation: Colorizing, canvas: Picture, planes: tuple[Floats, Floats] | None) -> Repainting:
+    if planes is None:
+        return Repainting(UNCHANGED)
+    lightness, colors = planes
+    lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, _EDGE**2))
+    painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width)
+    return Repainting(painter, estimated=operation.colorizer.method)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from itertools import count, islice, repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -25,35 +25,47 @@ Result = TypeVar("Result")
 _AHEAD = 56
 """Many, because the plans between two key frames all come at once."""
 
-Planner: TypeAlias = Callable[[int], Iterator[Repainting]]
-"""Gives the plans from the frame with this index on. They are the same wherever it starts."""
+Planner: TypeAlias = Callable[[int], Iterator[tuple[Repainting, Kind | None]]]
+"""Gives the plans from the frame with this index on. They are the same wherever it starts.
+
+Either all or none come with their frame.
+"""
 
 
-def planner_for(operation: Operation, film: Film[Frame]) -> Planner:
+def planner_for(operation: Operation, film: Film[Kind]) -> Planner[Kind]:
     """Raises at once if the operation cannot or need not be done to this film."""
     if isinstance(operation, Colorizing):
         check_film(operation, film)
         return partial(colorizing_plans, operation, film)
     if isinstance(operation, Matcher):
-        return partial(matching_plans, operation, film)
+        return lambda start: zip(matching_plans(operation, film, start), repeat(None))
     if isinstance(operation, Grading):
         plan = operation.plan(film.first)
-        return lambda start: repeat(plan)
+        return lambda start: repeat((plan, None))
     raise FileError(f"{film.first.name}: only colorize, match and apply take film. Give this command stills.")
 
 
 def painted_frames(
-    film: Film[Kind], planner: Planner, start: int, paint: Callable[[int, Kind, Repainting], Result]
+    film: Film[Kind], planner: Planner[Kind], start: int, paint: Callable[[int, Kind, Repainting], Result]
 ) -> Generator[Result]:
-    """`paint(index, frame, plan)` from a frame on. The planner reads on its own, so no frames pile up."""
+    """`paint(index, frame, plan)` from a frame on. Frames that do not come with their plan are read here."""
     task, done = Path(film.first.name).name, start
     try:
         emit(Progress(task, done, max(film.length, done + 1), "frames"))
         with ahead(planner(start), _AHEAD) as plans:
-            work = zip(count(start), film.frames(start), plans)
+            work = _with_frames(plans, film.frames(start), start)
             while batch := list(islice(work, thread_count())):
                 yield from parallel_map(lambda each: paint(*each), batch)
                 done += len(batch)
                 emit(Progress(task, done, max(film.length, done + 1), "frames"))
     finally:
         emit(Progress(task, done, done, "frames"))
+
+
+def _with_frames(
+    plans: Iterator[tuple[Repainting, Kind | None]], frames: Iterator[Kind], start: int
+) -> Iterator[tuple[int, Kind, Repainting]]:
+    for index, (plan, kept) in enumerate(plans, start):
+        if (frame := kept or next(frames, None)) is None:
+            return
+        yield index, frame, plan
