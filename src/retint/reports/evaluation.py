@@ -123,7 +123,9 @@ def _case(colorizer: Colorizer, picture: Picture, likeness: bool) -> Case:
         models |= {name: colorizer.refit(group) for name, group in groups.items()}
 
     grey = truth * np.array([1, 0, 0], np.float32)
-    results = {name: SRGB.rgb_to_lab(model.apply(SRGB.lab_to_rgb(grey))) for name, model in models.items()}
+    # Through drafts, because `apply` would advise the user about pictures that are not theirs.
+    drafts = ((name, model.draft(SRGB.lab_to_rgb(grey))) for name, model in models.items())
+    results = {name: SRGB.rgb_to_lab(np.asarray(draft.render())) for name, draft in drafts}
     error = np.linalg.norm((results[COLORIZED] - truth)[..., 1:], axis=-1)
     pictures = {"original": lab_to_bytes(truth)} | {name: lab_to_bytes(lab) for name, lab in results.items()}
     pictures[f"error (white is {_WHITE_ERROR} or more)"] = (error * (255 / _WHITE_ERROR)).clip(0, 255).astype(np.uint8)
