@@ -24,6 +24,13 @@ def test_a_card_and_its_caption_are_outside(photo, tone, angle, oval):
     assert np.mean(find_photograph(scan.astype(np.float32)) != (truth > 0.5)) < 0.02
 
 
+def test_a_sky_of_nearly_the_cards_tone_is_inside(photo):
+    photo[:90] = 87
+    truth = np.pad(np.ones(photo.shape, bool), 30)
+    scan = np.pad(photo, 30, constant_values=90) + np.random.default_rng(0).normal(0, 0.7, truth.shape)
+    assert np.mean(find_photograph(scan.astype(np.float32)) != truth) < 0.02
+
+
 def test_ordinary_photos_have_no_mount(examples):
     for path in examples.rglob("*.jpg"):
         assert find_photograph(retint.Picture.open(path).preview(448).lab[..., 0].copy()).all(), path

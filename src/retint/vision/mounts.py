@@ -8,6 +8,8 @@ from retint.vision.filters import blur
 
 _TOLERANCE = 5.0
 """In L*: how far a mount's own tone varies."""
+_CLOSE_TOLERANCE = 1.5
+"""Finds a photograph that has nearly the tone of an even mount."""
 _LAYERS = 3
 """A scanner's lid, a card and the print's own margin."""
 
@@ -46,7 +48,15 @@ def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None
     plain_rim = (rim & (np.abs(lightness - tone) < 2 * _TOLERANCE)).astype(np.float32)
     reach = max(lightness.shape) / 10
     local_tone = tone + blur((lightness - tone) * plain_rim, reach) / (blur(plain_rim, reach) + 1e-4)
-    content = (core & (np.abs(lightness - local_tone) > _TOLERANCE)).astype(np.uint8)
+    gaps = np.abs(lightness - local_tone)
+    close = float(np.clip(2 * np.percentile(gaps[plain_rim > 0], 90), _CLOSE_TOLERANCE, _TOLERANCE))
+    found = (_photographs(lightness, gaps, region, core, tolerance) for tolerance in sorted({close, _TOLERANCE}))
+    return next((each for each in found if each is not None), None)
+
+
+def _photographs(lightness: Floats, gaps: Floats, region: Array, core: Array, tolerance: float) -> Array | None:
+    """`gaps` are from the margin's tone."""
+    content = (core & (gaps > tolerance)).astype(np.uint8)
     content = cv2.morphologyEx(content, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     outlines, _ = cv2.findContours(content, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
 
@@ -68,7 +78,7 @@ def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None
     # Sky and road can frame a house too, but they do not end at a sharp step nearly all around.
     edge = (photographs > _eroded(photographs, 1)) & (_eroded(core, 2) > 0)
     steps = cv2.morphologyEx(lightness, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    return photographs if edge.any() and np.mean(steps[edge] > _TOLERANCE) > 0.7 else None
+    return photographs if edge.any() and np.mean(steps[edge] > tolerance) > 0.7 else None
 
 
 def _is_cut_to_shape(outline: Array) -> bool:
