@@ -65,12 +65,15 @@ def colorize_alone(operation, source, target):
     video, plans = Video.open(source), {}
     encoding = Encoding.choose(video.form, target.suffix, None, None)
 
-    def paint(index, frame, _):
-        plans[index] = operation.plan(frame.picture())
-        return frame.painted(plans[index].paint, encoding.layout)
+    def decide(frame):
+        return operation.plan(frame.picture())
+
+    def paint(index, frame, plan):
+        plans[index] = plan
+        return frame.painted(plan.paint, encoding.layout)
 
     def render(_):
-        return painted_frames(video, lambda start: repeat((None, None)), 0, paint)
+        return painted_frames(video, lambda start: repeat((decide, None)), 0, paint)
 
     write_video(target, encoding, render, source=source, tags={JOB: ""}, strip=False, resume=False)
     return [plans[index] for index in sorted(plans)]
@@ -127,7 +130,8 @@ def compare(name, truth, references, method, grain=0):
         def painted(plans):
             return (plan.paint(frame, 0) for frame, plan in zip(unrounded(grey), plans, strict=True))
 
-        carried = (plan for plan, _ in planner_for(operation, Video.open(grey))(0))
+        video = Video.open(grey)
+        carried = painted_frames(video, planner_for(operation, video), 0, lambda index, frame, plan: plan)
         flicker, error = measure(truth, painted(plans), painted(carried), unrounded(alone), unrounded(film))
     height, width = truth[0].shape[:2]
     print(f"{name}: {len(truth)} frames of {width} x {height}\n{'':18}{'alone':>8}{'film':>8}{'ratio':>8}")

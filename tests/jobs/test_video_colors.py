@@ -25,6 +25,7 @@ from clips import (
     track,
     write_cube,
 )
+from skimage.data import astronaut
 
 import retint
 from retint.jobs.video.carrying import Sight, Span
@@ -110,6 +111,38 @@ def test_colour_film_is_skipped_and_colour_shots_stay(tmp_path, scenes, colorize
     mixed = decode(result_of(colorizer, encode(tmp_path / "mixed.mkv", grey + color)))
     assert np.array_equal(mixed[20:], color)
     assert distance(ab(mixed[:20]), 0).min() > 3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_grey_frames_beside_a_dissolve_into_colour_are_colorized(tmp_path, scenes, colorizer, order):
+    color = np.array(pan(scenes[0], 36))
+    shares = np.clip((np.arange(36) - 20) / 10, 0, 1)[:, None, None, None]
+    frames = np.uint8(color * shares + np.array(greyed(color))[..., None] * (1 - shares))
+    result = decode(result_of(colorizer, encode(tmp_path / "a.mkv", frames[::order])))[::order]
+    assert (distance(ab(result[:20]), ab(color[:20])) < 0.5 * distance(ab(color[:20]), 0)).all()
+    assert np.array_equal(result[30:], frames[30:])
+
+
+def notices_of(model, source):
+    events = []
+    result_of(model, source, progress=events.append)
+    return [event.text for event in events if isinstance(event, retint.Notice)]
+
+
+def test_a_library_gives_each_scene_its_photos_once_and_names_them(tmp_path, scenes):
+    for name, scene in zip(("peaks", "sunset"), scenes, strict=True):
+        for number, still in enumerate(pan(scene, 16, 3)):
+            cv2.imwrite(str(tmp_path / f"{name}{number}.png"), still[..., ::-1])
+    library = retint.Colorizer.fit(tmp_path, method="local", forest=retint.ForestSettings(trees=2, samples=2000))
+    source = encode(tmp_path / "a.mkv", greyed(pan(scenes[0], 15) + pan(scenes[1], 15)))
+    first, second = (text for text in notices_of(library, source) if " on, like " in text)
+    assert "from frame 1 on, like peaks" in first and "sunset" not in first
+    assert "from frame 16 on, like sunset" in second
+
+
+def test_a_film_of_what_the_references_lack_says_so(tmp_path, examples, backbone):
+    source = encode(tmp_path / "a.mkv", greyed([astronaut()] * 2))
+    assert any("say little" in text for text in notices_of(retint.Colorizer.fit(examples / "references"), source))
 
 
 def test_hints_are_refused_in_one_line(tmp_path, scenes, colorizer):

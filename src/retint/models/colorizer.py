@@ -92,9 +92,11 @@ class Colorizer:
                 raise SkippedError(
                     f"{picture.name}: skipped, because it is in colour. --recolor (recolor=True) colorizes it anew."
                 )
-            fitted, picked = self._fitted_for(preview.lab[..., 0])
+            picked = self.picked_for(preview.lab[..., 0])
+        fitted = self.narrowed(picked).learnt
+        assert not isinstance(fitted, Library)
         estimate = Estimate.make(fitted, preview.lab, detail=detail)
-        return Draft(picture, estimate, self.method, (*picture.reads, *self.reads), picked)
+        return Draft(picture, estimate, self.method, (*picture.reads, *self.reads), tuple(each.name for each in picked))
 
     def using(
         self,
@@ -159,13 +161,20 @@ class Colorizer:
     def from_file(cls, file: ModelFile) -> Self:
         return cls(*read_colorizer(file), (file.path.absolute(),))
 
-    def _fitted_for(self, lightness: Floats) -> tuple[Fitted, tuple[str, ...]]:
-        """The forest for this picture, and the names of the photos picked for it from a library."""
-        if not isinstance(self.learnt, Library):
-            return self.learnt, ()
-        numbers = self.learnt.pick(lightness)
-        fitted = fit_picked(self.recipe, tuple(self.references[n] for n in sorted(numbers)))
-        return fitted, tuple(self.references[n].name for n in numbers)
+    @serial_blas()
+    def picked_for(self, lightness: Floats) -> tuple[Reference, ...]:
+        """From a library, the photos most like this L*, the likest first. Otherwise none."""
+        return (
+            tuple(self.references[n] for n in self.learnt.pick(lightness)) if isinstance(self.learnt, Library) else ()
+        )
+
+    @serial_blas()
+    def narrowed(self, picked: Sequence[Reference]) -> Self:
+        """What is learnt from only these of a library. Unlike `refit`, it does not crowd the cache."""
+        if not picked:
+            return self
+        references = tuple(filter(set(picked).__contains__, self.references))
+        return replace(self, references=references, learnt=fit_picked(self.recipe, references))
 
     def __repr__(self) -> str:
         return f"<Colorizer {self.method!r}, {len(self.references)} references>"

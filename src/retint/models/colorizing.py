@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from retint.core.cache import digest
 from retint.core.progress import notice
 from retint.io.picture import Picture, Repainting
-from retint.models.draft import MUCH_UNSURE, Draft, check_saturation
+from retint.models.draft import Draft, check_saturation
 from retint.models.hints import Hints
 from retint.models.operation import Operation
 
@@ -30,7 +30,7 @@ class Colorizing(Operation):
         return self.finish(self.draft(page))
 
     def finish(self, draft: Draft) -> Repainting:
-        if draft.method != "paper" and draft.unsure > MUCH_UNSURE:
+        if draft.is_much_unsure:
             notice(
                 f"{draft.picture.name}: the references say little about {draft.unsure:.0%} of it, so its colour "
                 "there is a cautious guess. Add references that show such things, or give hints."

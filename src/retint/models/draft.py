@@ -19,8 +19,7 @@ from retint.vision.filters import resize, scaled_shape
 
 _UNSURE = 0.35
 """Confidence below this counts as unsure."""
-MUCH_UNSURE = 0.3
-"""When this share of a picture is unsure, the user is told."""
+_MUCH_UNSURE = 0.3
 _MOST_SATURATION = 4
 
 
@@ -45,6 +44,11 @@ class Draft:
     def unsure(self) -> float:
         """The share of the picture with little confidence."""
         return float(np.mean(self.estimate.sureness < _UNSURE))
+
+    @property
+    def is_much_unsure(self) -> bool:
+        """Whether the user should be told. The paper's method is unsure everywhere."""
+        return self.method != "paper" and self.unsure > _MUCH_UNSURE
 
     def suggestions(self, x: float, y: float) -> list[str]:
         """Likely colours for a pixel, as "#rrggbb" at its own lightness. The first is the one it has now."""

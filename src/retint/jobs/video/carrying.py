@@ -53,7 +53,9 @@ class _Load:
     """(h, w, 4): a*, b*, the trust left, and the key frame's levelled lightness."""
 
     @classmethod
-    def of(cls, colors: Floats, level: Floats) -> "_Load":
+    def of(cls, colors: Floats | None, level: Floats) -> "_Load":
+        if colors is None:
+            return cls(np.zeros((*level.shape, 4), f32))
         return cls(np.dstack([colors, np.ones_like(level), level]))
 
     def moved(self, step: _Step) -> "_Load":
@@ -76,7 +78,8 @@ class _Load:
 class Span:
     """The frames since a key frame. All arrays are on one small grid; colours are (h, w, 2) a*b*."""
 
-    def __init__(self, key: Sight, colors: Floats) -> None:
+    def __init__(self, key: Sight, colors: Floats | None) -> None:
+        """Without `colors`, only the next key frame has a say."""
         self._lightnesses, self._levels = [key.lightness], [key.level]
         self._forwards = [_Load.of(colors, self._levels[0])]
         self._steps_back: list[_Step] = []

@@ -11,27 +11,26 @@ from typing import TypeAlias, TypeVar
 import cv2
 import numpy as np
 
-from retint.color.space import RgbSpace
 from retint.colorization.chroma import Chroma, ChromaPainter
 from retint.colorization.monochrome import is_monochrome
 from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.errors import FileError, SkippedError
-from retint.core.progress import notice
 from retint.io.picture import Picture, Repainting
 from retint.io.video.film import Film, Frame
 from retint.jobs.video.ahead import ahead, in_background
 from retint.jobs.video.carrying import Sight, Span
+from retint.jobs.video.estimating import Estimator, Key
 from retint.jobs.video.keys import FRESH_START, SHORTEST_GAP, with_keys
 from retint.models.colorizing import Colorizing
 from retint.models.hints import Hints
 from retint.models.painting import UNCHANGED
 from retint.vision import cuts
-from retint.vision.filters import guided_coefficients, resize
+from retint.vision.filters import guided_coefficients
 
 Kind = TypeVar("Kind", bound=Frame)
-_Key: TypeAlias = Callable[[], Floats | None]
-"""Waits for a key frame's colours. None if it has its own."""
+Decision: TypeAlias = Callable[[Frame], Repainting]
+"""The last step of a plan, which needs the frame."""
 
 SIDE, _MOST_SIDE, _DETAILED_SIDE = 384, 480, 576
 """The longer side of the grid on which colour is carried: half the frame's, between the first two."""
@@ -40,7 +39,6 @@ _PIXELS_AHEAD = 12_000_000
 _KEYS_AT_ONCE = 2
 """Parts of an estimate use one core, so the next one starts beside it."""
 _SAMPLES = 9
-_UNSTEADY = 2
 _EDGE = 0.11
 """Colour follows steps in L*/100 from about this size. Following smaller ones would colour the grain."""
 
@@ -61,26 +59,26 @@ def _is_in_color(film: Film[Frame]) -> bool:
     return next(verdicts, False) and all(verdicts)
 
 
-def colorizing_plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Repainting, Kind | None]]:
+def colorizing_plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Decision, Kind | None]]:
     """Each frame's plan, and the frame itself if it is small enough to wait for that."""
     fresh = start - start % FRESH_START
     return islice(_plans(operation, film, fresh), start - fresh, None)
 
 
-def _plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Repainting, Kind | None]]:
+def _plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Decision, Kind | None]]:
     canvas, kept = film.first, deque[Kind | None]()
     lead = min(2 * SHORTEST_GAP, 1 + _PIXELS_AHEAD // (canvas.width * canvas.height))
     with ExitStack() as stack:
-        begin = stack.enter_context(in_background(_KEYS_AT_ONCE))
-
-        def followed() -> Iterator[tuple[Sight, _Key | None]]:
-            for frame, sight, is_key in with_keys(_sights(small), start):
-                kept.append(frame if frame.is_small else None)
-                yield sight, begin(partial(_key_colors, operation, canvas, frame, sight.lightness)) if is_key else None
-
+        estimator = Estimator(operation, canvas.name, stack.enter_context(in_background(_KEYS_AT_ONCE)))
         small = stack.enter_context(ahead(_small_frames(film, start, _grid_side(canvas, operation.detail)), 2))
-        for planes in _carried(stack.enter_context(ahead(followed(), lead)), start):
-            yield _repainting(operation, canvas, planes), kept.popleft()
+
+        def followed() -> Iterator[tuple[Sight, Key | None]]:
+            for index, (frame, sight, is_key) in enumerate(with_keys(_sights(small), start), start):
+                kept.append(frame if frame.is_small else None)
+                yield sight, estimator.started(index, frame, sight.lightness) if is_key else None
+
+        for carried in _carried(stack.enter_context(ahead(followed(), lead)), start):
+            yield partial(_repainting, operation, canvas, *carried), kept.popleft()
 
 
 def _small_frames(film: Film[Kind], start: int, side: int) -> Iterator[tuple[tuple[Kind, Floats], bool]]:
@@ -104,31 +102,14 @@ def _grid_side(canvas: Picture, detail: int) -> int:
     return round(side * min(1.0, sqrt(longer / shorter * 9 / 16)))
 
 
-def _well_inside(space: RgbSpace, lightness: Floats, colors: Floats) -> Floats:
-    """Colours that the gamut also holds a little lighter and darker. On its rim, grain would make them flicker."""
-    for shift in (_UNSTEADY, -_UNSTEADY):
-        shown = space.lab_to_rgb(np.dstack([(lightness + shift).clip(0, 100), colors]))
-        colors = space.rgb_to_lab(shown)[..., 1:]
-    return np.ascontiguousarray(colors)
-
-
-def _key_colors(operation: Colorizing, canvas: Picture, frame: Frame, lightness: Floats) -> Floats | None:
-    try:
-        estimate = operation.draft(frame.picture()).estimate
-    except SkippedError:
-        notice(f"{canvas.name}: parts that are in colour stay as they are. --recolor colorizes them.")
-        return None
-    lines = resize(estimate.chroma(None, operation.saturation).lines, estimate.lightness.shape)
-    return _well_inside(canvas.space, lightness, resize(Chroma(lines).at(estimate.lightness), lightness.shape))
-
-
-def _carried(frames: Iterator[tuple[Sight, _Key | None]], start: int) -> Iterator[tuple[Floats, Floats] | None]:
-    """Each frame's lightness and colours, as soon as the next key frame has come. None beside one in colour."""
+def _carried(frames: Iterator[tuple[Sight, Key | None]], start: int) -> Iterator[tuple[Floats, Floats, int]]:
+    """As soon as the next key frame has come: each frame's lightness and colours, and how many of the two key frames
+    around it are in colour already. A shot's first frame and its tail count their one key frame twice.
+    """
     span, had_color = None, False
 
-    def ended(span: Span | None, last: Floats | None, has_color: bool) -> Iterator[tuple[Floats, Floats] | None]:
-        for planes in span.colored(last) if span else ():
-            yield None if has_color else planes
+    def ended(span: Span | None, last: Floats | None, has_color: bool) -> Iterator[tuple[Floats, Floats, int]]:
+        return ((*planes, had_color + has_color) for planes in (span.colored(last) if span else ()))
 
     for index, (sight, key) in enumerate(frames, start):
         if span is None or sight.steps is None:
@@ -138,23 +119,23 @@ def _carried(frames: Iterator[tuple[Sight, _Key | None]], start: int) -> Iterato
             span.add(sight)
         if key is None:
             continue
-        estimated = key()
-        has_color = estimated is None
-        colors = np.zeros((*sight.lightness.shape, 2), np.float32) if estimated is None else estimated
+        colors = key()
         if span is None:
-            yield None if has_color else (sight.lightness, colors)
+            yield sight.lightness, np.zeros((1, 1, 2), np.float32) if colors is None else colors, 2 * (colors is None)
         else:
-            if index % FRESH_START and not had_color:
+            if colors is not None and index % FRESH_START:
                 colors = span.steadied(colors)
-            yield from ended(span, colors, had_color or has_color)
-        span, had_color = Span(sight, colors), has_color
+            yield from ended(span, colors, colors is None)
+        span, had_color = Span(sight, colors), colors is None
     yield from ended(span, None, had_color)
 
 
-def _repainting(operation: Colorizing, canvas: Picture, planes: tuple[Floats, Floats] | None) -> Repainting:
-    if planes is None:
+def _repainting(
+    operation: Colorizing, canvas: Picture, lightness: Floats, colors: Floats, keys_in_color: int, frame: Frame
+) -> Repainting:
+    """Between a grey key frame and one in colour, as in a dissolve, the frame itself must say which it is."""
+    if keys_in_color == 2 or (keys_in_color and not is_monochrome(frame.picture().preview(SIDE).lab)):
         return Repainting(UNCHANGED)
-    lightness, colors = planes
     lines = cv2.merge(guided_coefficients(lightness * np.float32(0.01), colors, 1, _EDGE**2))
     painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width)
     return Repainting(painter, estimated=operation.colorizer.method)

@@ -12,7 +12,7 @@ from retint.core.threads import parallel_map, thread_count
 from retint.io.picture import Repainting
 from retint.io.video.film import Film, Frame
 from retint.jobs.video.ahead import ahead
-from retint.jobs.video.colorizing import check_film, colorizing_plans
+from retint.jobs.video.colorizing import Decision, check_film, colorizing_plans
 from retint.jobs.video.matching import matching_plans
 from retint.models.color_map import Grading
 from retint.models.colorizing import Colorizing
@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 _AHEAD = 56
 """Many, because the plans between two key frames all come at once."""
 
-Planner: TypeAlias = Callable[[int], Iterator[tuple[Repainting, Kind | None]]]
+Planner: TypeAlias = Callable[[int], Iterator[tuple[Decision, Kind | None]]]
 """Gives the plans from the frame with this index on. They are the same wherever it starts.
 
 Either all or none come with their frame.
@@ -38,10 +38,10 @@ def planner_for(operation: Operation, film: Film[Kind]) -> Planner[Kind]:
         check_film(operation, film)
         return partial(colorizing_plans, operation, film)
     if isinstance(operation, Matcher):
-        return lambda start: zip(matching_plans(operation, film, start), repeat(None))
+        return lambda start: map(_settled, matching_plans(operation, film, start))
     if isinstance(operation, Grading):
         plan = operation.plan(film.first)
-        return lambda start: repeat((plan, None))
+        return lambda start: repeat(_settled(plan))
     raise FileError(f"{film.first.name}: only colorize, match and apply take film. Give this command stills.")
 
 
@@ -55,17 +55,21 @@ def painted_frames(
         with ahead(planner(start), _AHEAD) as plans:
             work = _with_frames(plans, film.frames(start), start)
             while batch := list(islice(work, thread_count())):
-                yield from parallel_map(lambda each: paint(*each), batch)
+                yield from parallel_map(lambda each: paint(each[0], each[1], each[2]()), batch)
                 done += len(batch)
                 emit(Progress(task, done, max(film.length, done + 1), "frames"))
     finally:
         emit(Progress(task, done, done, "frames"))
 
 
+def _settled(plan: Repainting) -> tuple[Decision, None]:
+    return lambda frame: plan, None
+
+
 def _with_frames(
-    plans: Iterator[tuple[Repainting, Kind | None]], frames: Iterator[Kind], start: int
-) -> Iterator[tuple[int, Kind, Repainting]]:
-    for index, (plan, kept) in enumerate(plans, start):
+    plans: Iterator[tuple[Decision, Kind | None]], frames: Iterator[Kind], start: int
+) -> Iterator[tuple[int, Kind, Callable[[], Repainting]]]:
+    for index, (decide, kept) in enumerate(plans, start):
         if (frame := kept or next(frames, None)) is None:
             return
-        yield index, frame, plan
+        yield index, frame, partial(decide, frame)
