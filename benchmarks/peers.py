@@ -14,13 +14,13 @@ from sklearn.ensemble import ExtraTreesRegressor
 import retint
 from retint.colorization.color_forest import ColorForest, Example
 from retint.colorization.settings import ForestSettings
-from retint.colorization.view import View, shape_of_area
+from retint.colorization.view import View
 from retint.core.threads import thread_count
 from retint.forest.nodes import Test
 from retint.forest.stack import Stack
 from retint.vision.backbone import load_backbone
 from retint.vision.components import k_means, nearest
-from retint.vision.filters import resize
+from retint.vision.filters import resize, shape_of_area
 from retint.vision.planes import local_planes
 from retint.vision.weights import REPOSITORY, REVISION
 

@@ -21,7 +21,7 @@ def test_a_blotch_gives_way_to_its_surface_but_another_object_does_not():
     probabilities = np.tile(np.array([0.2, 0.7, 0.1], np.float32), (60, 80, 1))
     probabilities[10:15, 10:15] = probabilities[40:45, 60:65] = (0.6, 0.3, 0.1)
     traits[40:45, 60:65] = 0.6
-    colors, _ = decide(agree(Belief(grey, traits, grey + 0.05, probabilities, PALETTE)))
+    colors, _ = decide(agree(Belief(grey, traits, grey + 0.15, probabilities, PALETTE)))
     assert np.linalg.norm(colors[12, 12] - GREEN) < 10
     assert np.linalg.norm(colors[42, 62] - RED) < 10
 
@@ -40,7 +40,7 @@ def test_an_unsure_rim_takes_the_colour_of_its_sure_surface():
 def test_a_strange_thing_is_not_green_and_only_on_busy_ground_nor_is_its_rim(roughness, rim_is_green):
     grey = np.full((100, 140), 0.5, np.float32)
     strangeness = grey - 0.1
-    strangeness[40:70, 60:70] = 0.8
+    strangeness[40:70, 60:70] = 0.9
     belief = Belief(grey, np.full((100, 140, 1), roughness, np.float32), strangeness, grey[..., None], PALETTE)
     is_green = restrain(belief, np.tile(GREEN, (100, 140, 1)))[..., 0] < GREEN[0] / 4
     assert is_green[[50, 38, 30], 65].tolist() == [False, rim_is_green, True]

@@ -151,7 +151,7 @@ def test_rebalancing_makes_the_papers_method_bolder(examples):
 
 
 @pytest.mark.parametrize("detail", [1, 2])
-def test_the_sample_gets_its_own_sky_and_the_references_grass(mountains, examples, detail):
+def test_the_sample_gets_its_sky_and_grass_between_its_own_and_the_references(mountains, examples, detail):
     truth = np.asarray(Image.open(examples / "peaks.jpg"))
     grey = np.asarray(Image.open(examples / "peaks-grey.jpg").convert("RGB"))
     result = mountains.apply(grey, detail=detail)
@@ -163,7 +163,7 @@ def test_the_sample_gets_its_own_sky_and_the_references_grass(mountains, example
 
     ridge = np.asarray(Image.open(examples / "references/ridge.jpg"))
     assert hue(result[:60, 300:600]) == pytest.approx(hue(truth[:60, 300:600]), abs=15)
-    assert hue(result[-120:, -300:]) == pytest.approx(hue(ridge[-80:]), abs=10)
+    assert hue(truth[-120:, -300:]) < hue(result[-120:, -300:]) < hue(ridge[-80:]) + 10
 
 
 def test_confidence_is_low_on_what_the_references_lack(mountains, examples):

@@ -87,3 +87,12 @@ def test_a_long_stroke_on_a_real_photo_repaints_its_object_and_no_more(examples,
     before, after = colors(draft.render()), colors(draft.render(hints=layer))
     assert gap(after[10:70, 330:670], RED) < 8
     assert gap(after[200:], before[200:]) < 1
+
+
+def test_on_a_real_photo_a_hint_reaches_the_twin_far_away(examples, backbone):
+    grey = np.asarray(Image.open(examples / "peaks-grey.jpg").convert("L"))[:, 300:700]
+    draft = retint.Colorizer.fit(examples / "references").draft(np.hstack([grey, grey]))
+    before, after = colors(draft.render()), colors(draft.render(points=[(200, 450, "#963232")]))
+    twin = np.s_[420:480, 550:650]
+    assert gap(after[twin], RED) < 0.25 * gap(before[twin], RED)
+    assert gap(after[:280], before[:280]) < 1

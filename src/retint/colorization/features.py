@@ -3,7 +3,8 @@
 import numpy as np
 
 from retint.colorization.memory import Memory, Patches, Recall
-from retint.colorization.view import BLOCKS, View
+from retint.colorization.tokens import BLOCKS
+from retint.colorization.view import View
 from retint.core.arrays import Floats
 from retint.forest.stack import Stack
 from retint.vision.backbone import WIDTH

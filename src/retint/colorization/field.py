@@ -17,12 +17,12 @@ _REGIONS = 32
 _BOLDNESS = 0.235
 _REGAINED = 0.036
 """The share of chroma that is given back after each smoothing."""
-_WELL_KNOWN, _KNOWN, _STRANGE = 0.47, 0.58, 0.69
+_WELL_KNOWN, _KNOWN, _STRANGE = 0.54, 0.67, 0.8
 """Steps of strangeness: up to the first the forest is trusted pixel by pixel, up to the second region by region,
 and from the third not at all."""
 _RIM = 0.03
 """Nearly a patch of the backbone, as a share of the picture's side."""
-_SEEN = (0.1, 0.26)
+_SEEN = (0.12, 0.3)
 _PLAIN = (0.15, 0.33)
 """The roughness of a clear sky, and of grass."""
 _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
@@ -53,10 +53,24 @@ class Belief:
         """Without fine texture, which is no edge."""
         return replace(self, grey=cv2.medianBlur(cv2.medianBlur(self.grey, 5), 5))
 
+    @property
+    def plainness(self) -> Floats:
+        """1 on a clear sky, 0 on grass."""
+        return 1 - _ramp(self.traits[..., -1], *_PLAIN)
+
     def smooth(self, planes: Floats, reach: float) -> Floats:
         """Spread planes over about `reach` (a share of the longer side), up to edges in grey or in traits."""
         strength = f32(reach * max(self.grey.shape)) ** 2
         return smooth_within_edges(planes, *(strength * each for each in self._ties))
+
+    def pooled(self, planes: Floats) -> Floats:
+        """Planes from the backbone, shared over each plain surface.
+
+        Water beside a bather looks a little like the bather to it, but has no edge to the other water.
+        """
+        plain, by_roughness = self.plainness[..., None], replace(self, traits=self.traits[..., -1:])
+        sums = by_roughness.smooth(np.dstack([planes * plain, plain + f32(1e-4)]), 0.3)
+        return np.asarray(planes + plain * (sums[..., :-1] / sums[..., -1:] - planes))
 
     @cached_property
     def _ties(self) -> list[Floats]:
@@ -82,10 +96,11 @@ def agree(belief: Belief) -> Belief:
     for _ in range(2):
         agreed = own * np.exp((members @ (shares @ (agreed @ hues)) * (f32(0.35) + f32(0.75) * doubt)) @ hues.T)
         agreed /= agreed @ np.ones((len(hues), 1), f32) + f32(1e-12)
+    strangeness = np.maximum(strangeness.reshape(*belief.grey.shape, 1), belief.strangeness[..., None] - f32(0.02))
     return replace(
         belief,
         probabilities=agreed.reshape(belief.probabilities.shape),
-        strangeness=np.maximum(strangeness.reshape(belief.grey.shape), belief.strangeness - f32(0.02)),
+        strangeness=belief.calmed().pooled(strangeness)[..., 0],
     )
 
 
@@ -114,7 +129,7 @@ def familiarity(belief: Belief) -> Floats:
 
 def restrain(belief: Belief, colors: Floats) -> Floats:
     """Unfamiliar things keep a little of their warmth, and lose the colour that they borrowed from the scene."""
-    allowance = 0.3 / belief.references**2  # beside one photo all is strange, and must still get some colour
+    allowance = 0.35 / belief.references**2  # beside one photo all is strange, and must still get some colour
     lost = f32(0.85) * _ramp(_with_rims(belief), _KNOWN + allowance, _STRANGE + 3 * allowance)
     warmth = np.minimum((colors @ _EARTH).clip(0, 13), 40 * (1 - belief.grey))[..., None] * _EARTH
     return np.asarray(colors + lost[..., None] * (warmth - colors))
@@ -129,8 +144,7 @@ def even_out(belief: Belief, colors: Floats, spread: Floats) -> Floats:
     a, b, chroma = np.split(smoothed, 3, 2)
     wide = smoothed[..., :2] * np.minimum((chroma + 1) / (np.hypot(a, b) + 1), 1.4)  # mixing hues must not dull them
     doubt = _ramp(belief.strangeness, _WELL_KNOWN, _KNOWN) + f32(np.clip(8 / belief.references - 0.6, 0, 0.6))
-    plain = 1 - _ramp(belief.traits[..., -1], *_PLAIN)
-    share = np.maximum(f32(0.8) * np.minimum(doubt, 1), plain)
+    share = np.maximum(f32(0.8) * np.minimum(doubt, 1), belief.plainness)
     evened = (colors + share[..., None] * (wide - colors)) * f32(1 + _REGAINED)
     return _where_new(belief, evened, colors)
 
@@ -147,7 +161,7 @@ def _with_rims(belief: Belief) -> Floats:
     """
     width = 2 * round(_RIM * belief.grey.size**0.5) + 1
     widened = cv2.dilate(belief.strangeness, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width)))
-    return np.asarray(belief.strangeness + _ramp(belief.traits[..., -1], *_PLAIN) * (widened - belief.strangeness))
+    return np.asarray(widened + belief.plainness * (belief.strangeness - widened))
 
 
 def _where_new(belief: Belief, smoothed: Floats, colors: Floats) -> Floats:

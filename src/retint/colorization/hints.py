@@ -13,7 +13,9 @@ f32 = np.float32
 _MOST_POINTS = 32
 _ADJUSTMENTS = (1, 5), (8, 34)
 """By the number of hinted objects, how far from the estimate a dab may be and still only adjust the light.
-Beyond that it repaints its object and nothing else. A user with one dab is pointing at a mistake."""
+Beyond that it repaints its object and the like ones. A user with one dab is pointing at a mistake."""
+_SURFACE = 0.57
+"""How far traits differ within one surface."""
 _ESTIMATE_WEIGHT = 1.2
 _SHADING_KEPT = f32(0.3)
 _MOST_REGAINED = 1.15
@@ -116,7 +118,7 @@ class Spreader:
     def _surfaces(self) -> Floats:
         """Close over a whole object, whatever its folds and texture."""
         calm = self.belief.calmed()
-        return _features(calm.traits / 0.62, _joined(calm) / np.array([1.6, 1.6, 0.3], f32))
+        return _features(calm.pooled(calm.traits) / _SURFACE, _joined(calm) / np.array([1.6, 1.6, 0.3], f32))
 
     @cached_property
     def _spots(self) -> Floats:

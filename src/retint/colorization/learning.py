@@ -15,6 +15,7 @@ from retint.colorization.lesson import Lesson
 from retint.colorization.memory import Memory, Patches, Recall
 from retint.colorization.reference import Reference
 from retint.colorization.settings import ForestSettings
+from retint.colorization.tokens import in_context, tokens_of
 from retint.colorization.view import View
 from retint.core.arrays import Floats
 from retint.core.cache import Arrays, cached, digest
@@ -24,7 +25,7 @@ from retint.vision.components import k_means, nearest
 from retint.vision.planes import surface_planes
 
 f32 = np.float32
-REVISION = 3
+REVISION = 4
 """Raised with any change to what is learnt: saved models and cached work of another revision are made again."""
 
 _FIELD = 160
@@ -79,9 +80,9 @@ class PlaneMethod:
         if self.memory is None or self.advisers is None:
             traits, strangeness = surface_planes(view.grey, view.shape), np.full(view.shape, _UNTOLD, f32)
             return Belief(view.field_grey, traits, strangeness, self._ask_forest(view, None), palette)
-        patches = features.patches_of(view, view.tokens(detail))
+        patches = features.patches_of(view, tokens_of(view.grey, detail))
         recall = self.memory.recall(
-            patches if detail == 1 else replace(patches, tokens=view.in_context(patches.tokens))
+            patches if detail == 1 else replace(patches, tokens=in_context(patches.tokens, view.grey))
         )
         traits, strangeness = features.traits_and_strangeness(view, patches, self.memory)
         directions = self.memory.directions(recall)
@@ -109,5 +110,5 @@ def _remembered(lesson: Lesson) -> tuple[Patches, Floats]:
     """Its patches, and their colours by tone."""
     view = lesson.view
     key = digest("tokens", REVISION, view.grey)
-    tokens = cached(key, lambda: {"tokens": view.tokens().astype(np.float16)})["tokens"].astype(f32)
+    tokens = cached(key, lambda: {"tokens": tokens_of(view.grey).astype(np.float16)})["tokens"].astype(f32)
     return features.patches_of(view, tokens), lesson.colors_by_tone(tokens.shape)

@@ -9,12 +9,12 @@ import numpy as np
 from retint.colorization.color_forest import Stored
 from retint.colorization.learning import REVISION
 from retint.colorization.reference import Reference
-from retint.colorization.view import View, shape_of_area
+from retint.colorization.view import View
 from retint.core.arrays import Array, Floats
 from retint.core.cache import Arrays, cached, digest
 from retint.core.threads import parallel_map
 from retint.vision.backbone import WIDTH, load_backbone
-from retint.vision.filters import resize
+from retint.vision.filters import resize, shape_of_area
 from retint.vision.planes import LOCAL_PLANES
 
 _FEWEST, _MOST = 8, 18

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from retint.colorization.color_forest import Stored
-from retint.colorization.view import BLOCKS, TOKENS
+from retint.colorization.tokens import BLOCKS, TOKENS
 from retint.core.arrays import Array, Floats
 from retint.core.cache import Arrays
 from retint.core.kernels import kernel

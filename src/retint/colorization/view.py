@@ -4,17 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
 from retint.colorization.reference import SIDE
 from retint.core.arrays import Floats
-from retint.vision.backbone import load_backbone
-from retint.vision.filters import resize, scaled_shape
+from retint.vision.filters import resize, scaled_shape, shape_of_area
 from retint.vision.planes import ROUGHNESS, local_planes, stretched, without_grain
 from retint.vision.tones import Tones
-
-BLOCKS = (6, 9, 10, 11, 12)
-TOKENS = 700
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,24 +49,3 @@ class View:
     @property
     def roughness(self) -> Floats:
         return self.local_planes[..., ROUGHNESS]
-
-    def tokens(self, detail: int = 1) -> Floats:
-        """(rows, columns, features), of unit length."""
-        return _tokens(self.grey, TOKENS * detail**2)
-
-    def in_context(self, tokens: Floats) -> Floats:
-        """Tokens of a close look, averaged with those of the usual one: mirrored, so that its errors fall elsewhere."""
-        mixed = tokens + resize(_tokens(self.grey[:, ::-1], TOKENS)[:, ::-1], tokens.shape)
-        return np.asarray(mixed / np.linalg.norm(mixed, axis=2, keepdims=True))
-
-
-def _tokens(grey: Floats, count: int) -> Floats:
-    tokens = load_backbone().tokens(grey, long_side=max(shape_of_area(grey.shape, count)), blocks=BLOCKS, mended=True)
-    tokens /= np.sqrt(len(BLOCKS) * np.einsum("...i,...i", tokens, tokens))[..., None]
-    return tokens.reshape(*tokens.shape[:2], -1)
-
-
-def shape_of_area(shape: tuple[int, ...], area: float) -> tuple[int, int]:
-    """A grid of about `area` cells and the same proportions, so that a panorama keeps some height."""
-    aspect = min(max(shape[:2]) / min(shape[:2]), 16)
-    return scaled_shape(shape, np.sqrt(area * aspect))

@@ -14,6 +14,12 @@ def scaled_shape(shape: tuple[int, ...], long_side: float) -> tuple[int, int]:
     return height, width
 
 
+def shape_of_area(shape: tuple[int, ...], area: float) -> tuple[int, int]:
+    """A grid of about `area` cells and the same proportions, so that a panorama keeps some height."""
+    aspect = min(max(shape[:2]) / min(shape[:2]), 16)
+    return scaled_shape(shape, np.sqrt(area * aspect))
+
+
 def resize(planes: Array, shape: tuple[int, ...]) -> Array:
     """To (height, width): by area when shrinking, bilinear when enlarging."""
     shrinks = shape[0] < planes.shape[0] or shape[1] < planes.shape[1]

@@ -56,7 +56,7 @@ def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None
 
 def _photographs(lightness: Floats, gaps: Floats, region: Array, core: Array, tolerance: float) -> Array | None:
     """`gaps` are from the margin's tone."""
-    content = (core & (gaps > tolerance)).astype(np.uint8)
+    content: Array = (core & (gaps > tolerance)).astype(np.uint8)
     content = cv2.morphologyEx(content, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     outlines, _ = cv2.findContours(content, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
 
