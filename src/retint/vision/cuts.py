@@ -36,7 +36,9 @@ def with_cuts(frames: Iterable[Item], lightness_of: Callable[[Item], Floats]) ->
     for frame in frames:
         lightness = lightness_of(frame)
         small = levelled(resize(lightness, scaled_shape(lightness.shape, SIDE)))
-        change = None if previous is None else mismatch(small, previous, find_motion(small, previous)).mean()
+        change = (
+            None if previous is None else mismatch(small, previous, find_motion(small, previous, rough=True)).mean()
+        )
         waiting.append((frame, change))
         previous = small
         if len(waiting) > REACH:

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from retint.core.arrays import Array, Floats
+from retint.core.kernels import kernel
 from retint.vision.filters import blur, resize
 
 f32 = np.float32
 _LEAST_SIDE = 48
 """OpenCV's flow crashes on pictures that are much smaller."""
 _LEAST_CONTRAST = 4
-_UNLIKE, _ASTRAY = 0.4, 4.0
+_UNLIKE, _ASTRAY = 0.4, 2.7
 """Each leaves a third of the trust: this mismatch, or a way there and back that misses by so many pixels."""
 
 
@@ -22,24 +23,42 @@ def levelled(lightness: Floats) -> Floats:
     return (lightness - f32(mean)) * f32(1 / max(deviation, _LEAST_CONTRAST))
 
 
-def find_motion(frame: Floats, other: Floats) -> Floats:
+def find_motion(frame: Floats, other: Floats, *, rough: bool = False) -> Floats:
     """(h, w, 2): the step in x and y from each pixel of a levelled frame to the same thing in the other."""
     shape = max(frame.shape[0], _LEAST_SIDE), max(frame.shape[1], _LEAST_SIDE)
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    finder.setFinestScale(1)
+    finder.setFinestScale(int(rough))
     finder.setVariationalRefinementIterations(1)
+    finder.setVariationalRefinementAlpha(8)
     finder.setGradientDescentIterations(8)
     steps = finder.calc(_bytes(frame, shape), _bytes(other, shape), None)  # type: ignore[call-overload]
-    if shape == frame.shape:
-        return np.asarray(steps)
-    return np.asarray(resize(steps, frame.shape) * np.divide(frame.shape, shape)[::-1], f32)
+    return resized_motion(steps, frame.shape)
 
 
-def pulled(planes: Floats, steps: Floats, *, sharp: bool = False) -> Floats:
-    """The other frame's planes, moved to where they are in this one. `sharp` bears being repeated."""
-    interpolation = cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR
+def resized_motion(steps: Floats, shape: tuple[int, ...]) -> Floats:
+    if steps.shape[:2] == shape:
+        return steps
+    return resize(cv2.transform(steps, np.diag(np.divide(shape, steps.shape[:2])[::-1])), shape)
+
+
+def pulled(planes: Floats, steps: Floats) -> Floats:
+    """The other frame's planes, moved to where they are in this one."""
+    return cv2.remap(planes, steps + _grid(*steps.shape[:2]), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def pulled_sharply(planes: Floats, steps: Floats) -> Floats:
+    """As `pulled`, in a way that bears being repeated."""
     places = steps + _grid(*steps.shape[:2])
-    return cv2.remap(planes, places, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+    _hold_back(places.reshape(-1))
+    return cv2.remap(planes, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+@kernel
+def _hold_back(places: Floats) -> None:
+    """OpenCV's cubic moves a soft edge half as far again as a small step says. This nearly undoes that."""
+    for i in range(len(places)):
+        t = places[i] - np.floor(places[i])
+        places[i] -= f32(0.4) * t * (f32(1) - t) * (f32(1) - t - t)
 
 
 def mismatch(frame: Floats, other: Floats, steps: Floats) -> Floats:

@@ -7,14 +7,17 @@ import cv2
 import numpy as np
 
 from retint.core.arrays import Floats
-from retint.vision.motion import find_motion, levelled, pulled, trust
+from retint.vision.filters import resize, scaled_shape
+from retint.vision.motion import find_motion, levelled, pulled, pulled_sharply, resized_motion, trust
 
 f32 = np.float32
-_MEMORY = 0.35
+_MEMORY = 0.45
 """The share of a key frame's colour that comes from the earlier ones, where the motion is sure."""
 _DRIFT = 0.5
 """A change of levelled lightness since the key frame that halves the weight of its colour."""
 _LEAST_TRUST = 1e-4
+_MOTION_SIZE = 2 / 3
+"""Motion is found on a copy of this size. A coarser one lets colours slip against the picture, which flickers."""
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,24 @@ class Sight:
 
     lightness: Floats
     level: Floats
+    coarse: Floats
     steps: tuple[_Step, _Step] | None
     """Into this frame, and back into the one before. None for a shot's first."""
 
     @classmethod
     def of(cls, lightness: Floats, previous: "Sight | None" = None) -> "Sight":
         level = levelled(lightness)
+        coarse = cv2.resize(level, scaled_shape(level.shape, max(level.shape) * _MOTION_SIZE)[::-1])
         if previous is None:
-            return cls(lightness, level, None)
-        there = find_motion(level, previous.level)
+            return cls(lightness, level, coarse, None)
+
+        def step(frame: Floats, other: Floats, motion: Floats, reverse: Floats) -> _Step:
+            return _Step(resized_motion(motion, level.shape), resize(trust(frame, other, motion, reverse), level.shape))
+
+        there = find_motion(coarse, previous.coarse)
         back = -pulled(there, -there)  # as good as finding it anew, but for hidden pixels, which get no trust
-        into = _Step(there, trust(level, previous.level, there, back))
-        return cls(lightness, level, (into, _Step(back, trust(previous.level, level, back, there))))
+        steps = step(coarse, previous.coarse, there, back), step(previous.coarse, coarse, back, there)
+        return cls(lightness, level, coarse, steps)
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ class _Load:
         return cls(np.dstack([colors, np.ones_like(level), level]))
 
     def moved(self, step: _Step) -> "_Load":
-        planes = pulled(self.planes, step.motion, sharp=True)
+        planes = pulled_sharply(self.planes, step.motion)
         planes[..., 2] = np.maximum(planes[..., 2].clip(0, 1) * step.trust, f32(_LEAST_TRUST))
         return _Load(planes)
 

@@ -34,12 +34,12 @@ Decision: TypeAlias = Callable[[Frame], Repainting]
 
 SIDE, _MOST_SIDE, _DETAILED_SIDE = 384, 480, 576
 """The longer side of the grid on which colour is carried: half the frame's, between the first two."""
-_PIXELS_AHEAD = 12_000_000
-"""Motion is followed while a key frame is estimated, through as many frames as hold this."""
+_LEAD = 2 * SHORTEST_GAP
+"""Motion is followed through this many frames while a key frame is estimated."""
 _KEYS_AT_ONCE = 2
 """Parts of an estimate use one core, so the next one starts beside it."""
 _SAMPLES = 9
-_EDGE = 0.11
+_EDGE = 0.2
 """Colour follows steps in L*/100 from about this size. Following smaller ones would colour the grain."""
 
 
@@ -67,7 +67,6 @@ def colorizing_plans(operation: Colorizing, film: Film[Kind], start: int) -> Ite
 
 def _plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tuple[Decision, Kind | None]]:
     canvas, kept = film.first, deque[Kind | None]()
-    lead = min(2 * SHORTEST_GAP, 1 + _PIXELS_AHEAD // (canvas.width * canvas.height))
     with ExitStack() as stack:
         estimator = Estimator(operation, canvas.name, stack.enter_context(in_background(_KEYS_AT_ONCE)))
         small = stack.enter_context(ahead(_small_frames(film, start, _grid_side(canvas, operation.detail)), 2))
@@ -77,7 +76,7 @@ def _plans(operation: Colorizing, film: Film[Kind], start: int) -> Iterator[tupl
                 kept.append(frame if frame.is_small else None)
                 yield sight, estimator.started(index, frame, sight.lightness) if is_key else None
 
-        for carried in _carried(stack.enter_context(ahead(followed(), lead)), start):
+        for carried in _carried(stack.enter_context(ahead(followed(), _LEAD)), start):
             yield partial(_repainting, operation, canvas, *carried), kept.popleft()
 
 
