@@ -8,7 +8,7 @@ A still from the examples, with fresh simulated grain in each frame, is always a
 Flicker is the mean a*b* change between frames aligned by the colour clip's motion, without cuts and
 occlusions. Error is the mean a*b* distance from the colour clip. Both are measured on frames painted at 16
 bits; "in file" is the flicker of the 8-bit H.264 results, which includes their rounding and compression.
-Times are from grey file to colour file, with the model already fitted.
+Times are from grey file to colour file, with the model already fitted. The film's is short, so it is the median of five.
 """
 
 import argparse
@@ -33,6 +33,7 @@ from retint.jobs.video.planning import painted_frames, planner_for
 from retint.vision.cuts import with_cuts
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+RUNS = 5
 GRAIN = 6
 """The deviation of the still's grain, in 8-bit levels."""
 
@@ -123,7 +124,8 @@ def compare(name, truth, references, method, grain=0):
         retint.process(operation, grey, film)  # loads the kernels
         write_grey(grey, truth, grain)
         plans, slow = timed(colorize_alone, operation, grey, alone)
-        summary, quick = timed(lambda: retint.process(operation, grey, film, overwrite=True))
+        runs = [timed(lambda: retint.process(operation, grey, film, overwrite=True)) for _ in range(RUNS)]
+        summary, quick = runs[-1][0], np.median([times for _, times in runs], 0)
         if not summary.written:
             raise SystemExit(summary.outcomes[0].message)
 

@@ -1,6 +1,5 @@
 """Carrying colour from key frames to the frames between them, along the motion."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -22,10 +21,13 @@ _MOTION_SIZE = 2 / 3
 
 @dataclass(frozen=True)
 class _Step:
-    """Into a frame, from one of its neighbours."""
+    """Into a frame, from one of its neighbours. It waits long, so it is kept at the size at which it was found."""
 
     motion: Floats
     trust: Floats
+
+    def pull(self, planes: Floats) -> Floats:
+        return pulled_sharply(planes, resized_motion(self.motion, planes.shape[:2]))
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,10 @@ class Sight:
         coarse = cv2.resize(level, scaled_shape(level.shape, max(level.shape) * _MOTION_SIZE)[::-1])
         if previous is None:
             return cls(lightness, level, coarse, None)
-
-        def step(frame: Floats, other: Floats, motion: Floats, reverse: Floats) -> _Step:
-            return _Step(resized_motion(motion, level.shape), resize(trust(frame, other, motion, reverse), level.shape))
-
         there = find_motion(coarse, previous.coarse)
         back = -pulled(there, -there)  # as good as finding it anew, but for hidden pixels, which get no trust
-        steps = step(coarse, previous.coarse, there, back), step(previous.coarse, coarse, back, there)
-        return cls(lightness, level, coarse, steps)
+        into = _Step(there, trust(coarse, previous.coarse, there, back))
+        return cls(lightness, level, coarse, (into, _Step(back, trust(previous.coarse, coarse, back, there))))
 
 
 @dataclass(frozen=True)
@@ -68,8 +66,8 @@ class _Load:
         return cls(np.dstack([colors, np.ones_like(level), level]))
 
     def moved(self, step: _Step) -> "_Load":
-        planes = pulled_sharply(self.planes, step.motion)
-        planes[..., 2] = np.maximum(planes[..., 2].clip(0, 1) * step.trust, f32(_LEAST_TRUST))
+        planes = step.pull(self.planes)
+        planes[..., 2] = np.maximum(planes[..., 2].clip(0, 1) * resize(step.trust, planes.shape), f32(_LEAST_TRUST))
         return _Load(planes)
 
     def weight(self, level: Floats) -> Floats:
@@ -84,45 +82,50 @@ class _Load:
         return colors
 
 
+@dataclass(frozen=True)
+class _Waiting:
+    """A frame that waits for the next key frame, with the colours of the last."""
+
+    lightness: Floats
+    level: Floats
+    back: _Step
+    colors: Floats
+    weight: Floats
+
+
 class Span:
     """The frames since a key frame. All arrays are on one small grid; colours are (h, w, 2) a*b*."""
 
     def __init__(self, key: Sight, colors: Floats | None) -> None:
         """Without `colors`, only the next key frame has a say."""
-        self._lightnesses, self._levels = [key.lightness], [key.level]
-        self._forwards = [_Load.of(colors, self._levels[0])]
-        self._steps_back: list[_Step] = []
-
-    def __len__(self) -> int:
-        """Not counting the key frame."""
-        return len(self._steps_back)
+        self._carried = _Load.of(colors, key.level)
+        self._frames: list[_Waiting] = []
 
     def add(self, sight: Sight) -> None:
         assert sight.steps is not None
         into, back = sight.steps
-        self._forwards.append(self._forwards[-1].moved(into))
-        self._steps_back.append(back)
-        self._lightnesses.append(sight.lightness)
-        self._levels.append(sight.level)
+        self._carried = load = self._carried.moved(into)
+        self._frames.append(_Waiting(sight.lightness, sight.level, back, load.colors, load.weight(sight.level)))
 
     def steadied(self, colors: Floats) -> Floats:
         """A fresh estimate for the latest frame, drawn towards what was carried there."""
-        carried = self._forwards[-1]
-        return _mixed(colors, carried.colors, carried.weight(self._levels[-1]) * f32(_MEMORY))
+        return _mixed(colors, self._frames[-1].colors, self._frames[-1].weight * f32(_MEMORY))
 
-    def colored(self, last: Floats | None) -> Iterator[tuple[Floats, Floats]]:
-        """The lightness and colours of each frame after the key frame. `last` makes the latest a key
-        frame too: each pixel then blends the two by their nearness and by how surely they were followed.
+    def colored(self, last: Floats | None) -> list[tuple[Floats, Floats]]:
+        """The lightness and colours of each frame after the key frame, only once. `last` makes the latest
+        a key frame too: each pixel then blends the two by their nearness and by how surely they were followed.
         """
-        colors = [load.colors for load in self._forwards]
-        if last is not None:
-            colors[-1], backward = last, _Load.of(last, self._levels[-1])
-            for at in range(len(self) - 1, 0, -1):
-                backward, level = backward.moved(self._steps_back[at]), self._levels[at]
-                later = backward.weight(level) * f32(at)
-                earlier = self._forwards[at].weight(level) * f32(len(self) - at)
-                colors[at] = _mixed(colors[at], backward.colors, later / (earlier + later))
-        return zip(self._lightnesses[1:], colors[1:], strict=True)
+        if last is None:
+            return [(each.lightness, each.colors) for each in self._frames]
+        count, later = len(self._frames), self._frames.pop()
+        backward, done = _Load.of(last, later.level), [(later.lightness, last)]
+        for at in range(count - 1, 0, -1):
+            backward, frame = backward.moved(later.back), self._frames.pop()
+            weight = backward.weight(frame.level) * f32(at)
+            share = weight / (frame.weight * f32(count - at) + weight)
+            done.append((frame.lightness, _mixed(frame.colors, backward.colors, share)))
+            later = frame
+        return done[::-1]
 
 
 def _mixed(first: Floats, second: Floats, share: Floats) -> Floats:

@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from retint.jobs.video.carrying import Sight
-from retint.vision.motion import pulled_sharply
 
 Item = TypeVar("Item")
 
@@ -28,7 +27,7 @@ def with_keys(frames: Iterator[tuple[Item, Sight]], start: int) -> Iterator[tupl
         frame, sight = current
         is_key = True
         if sight.steps is not None:
-            gap, carried = gap + 1, pulled_sharply(carried, sight.steps[0].motion)
+            gap, carried = gap + 1, sight.steps[0].pull(carried)
             is_last = following is None or following[1].steps is None
             is_key = (is_last and gap > _LONGEST_TAIL) or _is_due(index, gap, np.abs(carried - sight.level).mean())
         if is_key:
