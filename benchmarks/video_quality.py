@@ -8,7 +8,8 @@ A still from the examples, with fresh simulated grain in each frame, is always a
 Flicker is the mean a*b* change between frames aligned by the colour clip's motion, without cuts and
 occlusions. Error is the mean a*b* distance from the colour clip. Both are measured on frames painted at 16
 bits; "in file" is the flicker of the 8-bit H.264 results, which includes their rounding and compression.
-Times are from grey file to colour file, with the model already fitted. The film's is short, so it is the median of five.
+Times are from grey file to colour file, with the model already fitted.
+The film's is short, so it is the median of five.
 """
 
 import argparse

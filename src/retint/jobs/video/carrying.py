@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from retint.core.arrays import Floats
+from retint.core.kernels import kernel
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.motion import find_motion, levelled, pulled, pulled_sharply, resized_motion, trust
 
@@ -65,21 +66,23 @@ class _Load:
             return cls(np.zeros((*level.shape, 4), f32))
         return cls(np.dstack([colors, np.ones_like(level), level]))
 
-    def moved(self, step: _Step) -> "_Load":
-        planes = step.pull(self.planes)
-        planes[..., 2] = np.maximum(planes[..., 2].clip(0, 1) * resize(step.trust, planes.shape), f32(_LEAST_TRUST))
-        return _Load(planes)
+    def moved(self, step: _Step, level: Floats) -> tuple["_Load", Floats, Floats]:
+        """In the frame of this levelled lightness: the load, its colours, and their weight."""
+        planes, colors, weight = step.pull(self.planes), np.empty((*level.shape, 2), f32), np.empty(level.shape, f32)
+        _arrive(
+            planes.reshape(-1), resize(step.trust, level.shape).ravel(), level.ravel(), colors.ravel(), weight.ravel()
+        )
+        return _Load(planes), colors, weight
 
-    def weight(self, level: Floats) -> Floats:
-        """Motion slips a little in each step, which only the key frame's own lightness shows."""
-        drift = np.square((self.planes[..., 3] - level) * f32(1 / _DRIFT))
-        return np.asarray(self.planes[..., 2] / (1 + drift))
 
-    @property
-    def colors(self) -> Floats:
-        colors = np.empty((*self.planes.shape[:2], 2), f32)
-        cv2.mixChannels([self.planes], [colors], [0, 0, 1, 1])
-        return colors
+@kernel
+def _arrive(planes: Floats, trust: Floats, level: Floats, colors: Floats, weight: Floats) -> None:
+    for i in range(len(level)):
+        colors[2 * i], colors[2 * i + 1] = planes[4 * i], planes[4 * i + 1]
+        planes[4 * i + 2] = left = max(min(planes[4 * i + 2], f32(1)) * trust[i], f32(_LEAST_TRUST))
+        # Motion slips a little in each step, which only the key frame's own lightness shows.
+        drift = (planes[4 * i + 3] - level[i]) * f32(1 / _DRIFT)
+        weight[i] = left / (f32(1) + drift * drift)
 
 
 @dataclass(frozen=True)
@@ -104,8 +107,8 @@ class Span:
     def add(self, sight: Sight) -> None:
         assert sight.steps is not None
         into, back = sight.steps
-        self._carried = load = self._carried.moved(into)
-        self._frames.append(_Waiting(sight.lightness, sight.level, back, load.colors, load.weight(sight.level)))
+        self._carried, colors, weight = self._carried.moved(into, sight.level)
+        self._frames.append(_Waiting(sight.lightness, sight.level, back, colors, weight))
 
     def steadied(self, colors: Floats) -> Floats:
         """A fresh estimate for the latest frame, drawn towards what was carried there."""
@@ -120,13 +123,13 @@ class Span:
         count, later = len(self._frames), self._frames.pop()
         backward, done = _Load.of(last, later.level), [(later.lightness, last)]
         for at in range(count - 1, 0, -1):
-            backward, frame = backward.moved(later.back), self._frames.pop()
-            weight = backward.weight(frame.level) * f32(at)
-            share = weight / (frame.weight * f32(count - at) + weight)
-            done.append((frame.lightness, _mixed(frame.colors, backward.colors, share)))
+            frame = self._frames.pop()
+            backward, colors, weight = backward.moved(later.back, frame.level)
+            share = weight / (frame.weight * f32((count - at) / at) + weight)
+            done.append((frame.lightness, _mixed(frame.colors, colors, share)))
             later = frame
         return done[::-1]
 
 
 def _mixed(first: Floats, second: Floats, share: Floats) -> Floats:
-    return np.asarray(first + (second - first) * cv2.merge([share, share]))
+    return cv2.blendLinear(first, second, 1 - share, share)
