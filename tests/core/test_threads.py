@@ -1,3 +1,6 @@
+import threading
+import weakref
+
 import pytest
 
 import retint
@@ -26,3 +29,25 @@ def test_helper_threads_report_to_the_callers_listener():
     with retint.listening(events.append):
         parallel_map(notice, "abcdef")
     assert sorted(event.text for event in events) == list("abcdef")
+
+
+def test_a_nested_call_lets_go_of_its_items_while_the_pool_is_busy():
+    class Item:
+        pass
+
+    def outer(_):
+        both_started.wait()
+        item = Item()
+        gone = weakref.ref(item)
+        parallel_map(id, [item, item])
+        del item
+        is_free = gone() is None
+        both_started.wait()
+        return is_free
+
+    both_started = threading.Barrier(2, timeout=30)
+    retint.set_threads(2)
+    try:
+        assert parallel_map(outer, range(2)) == [True, True]
+    finally:
+        retint.set_threads(None)

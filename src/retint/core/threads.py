@@ -2,6 +2,7 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -57,9 +58,11 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], task
             failed.set()
             raise
 
-    threads = thread_count()
+    # A cancelled helper stays queued while the pool is busy, and must not keep the work's arrays alive.
+    threads, weak_drain = thread_count(), weakref.proxy(drain)
     helpers = [
-        _pool(threads - 1, os.getpid()).submit(copy_context().run, drain) for _ in range(min(threads, len(work)) - 1)
+        _pool(threads - 1, os.getpid()).submit(copy_context().run, weak_drain)
+        for _ in range(min(threads, len(work)) - 1)
     ]
     try:
         drain()
