@@ -31,7 +31,7 @@ _EARTH = np.array([np.cos(np.radians(58)), np.sin(np.radians(58))], f32)
 
 @dataclass(frozen=True)
 class Belief:
-    """What the forest says about each pixel of the field. Arrays start with (height, width)."""
+    """What the forest and its advisers say about each pixel of the field. Arrays start with (height, width)."""
 
     grey: Floats
     traits: Floats
