@@ -87,7 +87,7 @@ class Printer:
     @cached_property
     def uncovered(self) -> list[str]:
         """The names of the swatches that no print came near: their correction is an estimate."""
-        sent = np.vstack([each.varied.before[::2] for each in self.prints])
+        sent = np.vstack([each.varied.before for each in self.prints])
         return [name for name, lab in swatches().items() if np.count_nonzero(delta_e(sent, lab) < _COVERED) < 5]
 
     @cached_property
