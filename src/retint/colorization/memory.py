@@ -15,7 +15,7 @@ from retint.core.cache import Arrays
 from retint.core.kernels import kernel
 from retint.core.threads import parallel_map
 from retint.vision.backbone import WIDTH
-from retint.vision.components import closeness, principal_axes
+from retint.vision.components import closeness, principal_axes, unit_length
 from retint.vision.tones import TONES
 
 f32 = np.float32
@@ -87,7 +87,7 @@ class Memory:
         axes, variances = principal_axes(sample - mean, DIMENSIONS, np.random.default_rng(seed))
         gains = (variances + 1e-4 * variances[0] + 1e-12) ** f32(-_WHITENING)
         projected = parallel_map(lambda each: each @ axes - mean @ axes, tokens)
-        folds = _folds([_unit(each * gains) for each in projected], [each.lightness.shape for each in pictures])
+        folds = _folds([unit_length(each * gains) for each in projected], [each.lightness.shape for each in pictures])
 
         order = np.argsort(np.concatenate(folds), kind="stable")
         ends = np.cumsum(np.bincount(np.concatenate(folds)))
@@ -117,7 +117,7 @@ class Memory:
 
     def directions(self, recall: Recall) -> Floats:
         """(rows, columns, DIMENSIONS) of unit length, whitened less than for votes."""
-        return _unit(_rows(recall.components) * self.gains ** f32(0.57)).reshape(recall.components.shape)
+        return unit_length(_rows(recall.components) * self.gains ** f32(0.57)).reshape(recall.components.shape)
 
     def strangeness(self, patches: Patches) -> Floats:
         """(rows, columns): each token's squared distance to the nearest one here, along the strongest axes."""
@@ -135,11 +135,11 @@ class Memory:
     def _keys(self) -> Floats:
         """A query times these is the cosine, less half the squared gap in weighted lightness."""
         tone = self.lightness * f32(_LIGHTNESS_WEIGHT)
-        return np.column_stack([_unit(self.projected * self.gains), tone, -tone * tone / 2, np.ones_like(tone)])
+        return np.column_stack([unit_length(self.projected * self.gains), tone, -tone * tone / 2, np.ones_like(tone)])
 
     def _recall(self, projected: Floats, lightness: Floats, regressed: Floats, own_folds: Array) -> Recall:
         tone = lightness.ravel() * f32(_LIGHTNESS_WEIGHT)
-        queries = np.column_stack([_unit(projected * self.gains), tone, np.ones_like(tone), -tone * tone / 2])
+        queries = np.column_stack([unit_length(projected * self.gains), tone, np.ones_like(tone), -tone * tone / 2])
         by_fold = np.zeros((len(queries), len(self.fold_ends), TONES * 3), f32)
         peaks = np.empty(by_fold.shape[:2], f32)
 
@@ -202,10 +202,6 @@ def _average_near_peak(scores: Floats, peaks: Floats, colors: Floats, temperatur
 
 def _rows(grid: Floats) -> Floats:
     return grid.reshape(grid.shape[0] * grid.shape[1], -1)
-
-
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + f32(1e-20))[:, None])
 
 
 def _with_intercept(projected: Floats) -> Floats:

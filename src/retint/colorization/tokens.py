@@ -7,6 +7,7 @@ import numpy as np
 
 from retint.core.arrays import Floats
 from retint.vision.backbone import load_backbone
+from retint.vision.components import unit_length
 from retint.vision.filters import resize, shape_of_area
 
 BLOCKS = (6, 9, 10, 11, 12)
@@ -20,23 +21,19 @@ def tokens_of(grey: Floats, detail: int = 1) -> Floats:
     the left is like its twin on the right.
     """
     tokens = with_places(grey, TOKENS * detail**2)
-    return _unit(tokens - tokens @ _places().T @ _places())
+    return unit_length(tokens - tokens @ _places().T @ _places())
 
 
 def in_context(tokens: Floats, grey: Floats) -> Floats:
     """Tokens of a close look, averaged with those of the usual one: mirrored, so that its errors fall elsewhere."""
-    return _unit(tokens + resize(tokens_of(grey[:, ::-1])[:, ::-1], tokens.shape))
+    return unit_length(tokens + resize(tokens_of(grey[:, ::-1])[:, ::-1], tokens.shape))
 
 
 def with_places(grey: Floats, count: int) -> Floats:
     tokens = load_backbone().tokens(grey, long_side=max(shape_of_area(grey.shape, count)), blocks=BLOCKS, mended=True)
-    return _unit(tokens).reshape(*tokens.shape[:2], -1) / np.float32(len(BLOCKS) ** 0.5)
+    return unit_length(tokens).reshape(*tokens.shape[:2], -1) / np.float32(len(BLOCKS) ** 0.5)
 
 
 @cache
 def _places() -> Floats:
     return np.asarray(np.load(PLACES), np.float32)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None])

@@ -17,6 +17,10 @@ def principal_axes(centred: Floats, count: int, rng: np.random.Generator) -> tup
     return basis @ turn[:, ::-1][:, :count], np.maximum(variances[::-1][:count], 0)
 
 
+def unit_length(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + f32(1e-20))[..., None])
+
+
 def closeness(points: Floats, centres: Floats) -> Floats:
     """(points, centres): minus half the squared distance, but for a term that depends on the point alone."""
     scores: Floats = points @ centres.T
