@@ -13,8 +13,8 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 import retint
 from retint.colorization.color_forest import ColorForest, Example
+from retint.colorization.grey_image import GreyImage
 from retint.colorization.settings import ForestSettings
-from retint.colorization.view import View
 from retint.core.threads import thread_count
 from retint.forest.nodes import Test
 from retint.forest.stack import Stack
@@ -68,7 +68,7 @@ def faster(what: str, ours: Cost, theirs: Cost, times: float) -> Row:
 
 def forest(material: Material) -> Iterator[Row]:
     labs = [retint.Picture.open(material.pixels(0.1, number)).preview(384).lab for number in range(10)]
-    views = [View.of(lab[..., 0].copy(), 160, worn=False) for lab in labs]
+    views = [GreyImage.of(lab[..., 0].copy(), 160, worn=False) for lab in labs]
     planes = np.stack([local_planes(view.grey, view.shape) for view in views])
     planes = (255 * (planes - planes.min((0, 1, 2))) / np.ptp(planes, axis=(0, 1, 2))).astype(np.uint8)
     colors = np.stack([resize(lab[..., 1:], view.shape) for lab, view in zip(labs, views, strict=True)])

@@ -25,12 +25,12 @@ import numpy as np
 import retint
 from retint.color.space import SRGB
 from retint.core.stopping import stopping_together
+from retint.io.video.codecs import JOB
 from retint.io.video.encoding import Encoding
 from retint.io.video.frames import planes_of
-from retint.io.video.kinds import JOB
 from retint.io.video.reading import Video
 from retint.io.video.writing import write_video
-from retint.jobs.video.planning import painted_frames, planner_for
+from retint.video.planning import painted_frames, planner_for
 from retint.vision.cuts import with_cuts
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

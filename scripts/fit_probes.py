@@ -1,4 +1,4 @@
-"""Make src/retint/matching/preferred/built_in.npy, which recognises skin, sky and foliage.
+"""Make src/retint/preferred/built_in.npy, which recognises skin, sky and foliage.
 
     python scripts/fit_probes.py FOLDER
 
@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from retint.io.finding import open_pictures
-from retint.matching.preferred.built_in import PROBES, built_in_colors
-from retint.matching.preferred.moves import eligible, tints, typical
-from retint.matching.preferred.probes import fit_probes, patch_shares
+from retint.preferred.built_in import PROBES, built_in_colors
+from retint.preferred.moves import eligible, tints, typical
+from retint.preferred.probes import fit_probes, patch_shares
 from retint.vision.filters import blur
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

@@ -14,8 +14,8 @@ import pytest
 from PIL import Image
 
 import retint
-from retint.io.picture import Repainting
-from retint.models.operation import Operation
+from retint.io.picture import RenderPlan
+from retint.operations.base import Operation
 
 
 def scene(height=40, width=56, channels=3, dtype=np.uint8):
@@ -84,7 +84,7 @@ class Dim(Operation):
             assert strip.flags.c_contiguous and strip.flags.writeable
             return (strip * np.array(self.gains)).astype(strip.dtype)
 
-        return Repainting(paint, {"summary": "dimmed", "width": np.int64(page.width)}, self.estimated)
+        return RenderPlan(paint, {"summary": "dimmed", "width": np.int64(page.width)}, self.estimated)
 
     def fingerprint(self, source):
         return repr(self.gains)
@@ -104,12 +104,12 @@ class Fatal(Dim):
         return self.__dict__
 
     def plan(self, page):
-        repainting = super().plan(page)
+        render_plan = super().plan(page)
 
         def paint(strip, top):
             if page.path.name == "3.png" and os.getpid() != self.home and not (self.folder / "killed").exists():
                 (self.folder / "killed").touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return repainting.paint(strip, top)
+            return render_plan.paint(strip, top)
 
-        return Repainting(paint, repainting.facts)
+        return RenderPlan(paint, render_plan.facts)

@@ -77,6 +77,6 @@ def test_ctrl_c_is_one_line(capsys, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("retint.jobs.task.Job.run", interrupt)
+    monkeypatch.setattr("retint.batch.task.Job.run", interrupt)
     assert main(["apply", "look.cube", "box"]) == 130
     assert "--resume" in capsys.readouterr().err

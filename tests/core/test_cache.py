@@ -1,7 +1,9 @@
+from dataclasses import make_dataclass
+
 import numpy as np
 import pytest
 
-from retint.core.cache import cached
+from retint.core.cache import cached, digest
 
 
 @pytest.fixture(autouse=True)
@@ -31,3 +33,8 @@ def test_it_stays_under_its_cap_and_keeps_what_is_in_use(tmp_path, monkeypatch):
 def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
     (tmp_path / "arrays").write_text("in the way")
     assert cached("key", holding(5))["values"][0] == 5
+
+
+def test_a_digest_follows_the_values_of_a_dataclass_and_not_its_name():
+    one, other = make_dataclass("One", ["size"]), make_dataclass("Other", ["size"])
+    assert digest([one(one(3))]) == digest([other(other(3))]) != digest([one(one(4))])

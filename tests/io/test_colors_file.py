@@ -6,7 +6,7 @@ import pytest
 
 import retint
 from retint.io.colors_file import PreferredColor, read_colors, write_color
-from retint.matching.preferred.built_in import built_in_colors
+from retint.preferred.built_in import built_in_colors
 
 DOOR = PreferredColor(30.5, (60, 60), tuple(np.linspace(-1, 1, 384).round(3).tolist()), hues=(350, 70))
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageCms
 
 import retint
 from retint.color.lut import Lut, identity_table
-from retint.io.device_link import device_link_bytes
+from retint.io.luts.device_link import device_link_bytes
 
 ROWS = "".join(f"{r} {g * 0.5} {b * 0.25}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1))
 CUBE = "LUT_3D_SIZE 2\n" + ROWS

@@ -7,7 +7,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from retint import Picture
-from retint.io import xmp
+from retint.io.metadata import xmp
 
 SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "jp2"]
 CAPTIONS = {

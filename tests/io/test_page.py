@@ -9,7 +9,7 @@ from picture_files import Dim, distance, noise, read, scene, write
 
 from retint import Picture
 from retint.color.space import SRGB
-from retint.io.picture import Repainting
+from retint.io.picture import RenderPlan
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_painters_are_told_the_row():
     def paint(strip, top):
         return np.broadcast_to(np.arange(top, top + len(strip), dtype=np.uint16)[:, None, None], strip.shape)
 
-    result = Picture.open(np.zeros((2000, 600, 3), np.uint16)).repaint(lambda page: Repainting(paint))
+    result = Picture.open(np.zeros((2000, 600, 3), np.uint16)).repaint(lambda page: RenderPlan(paint))
     assert np.array_equal(np.asarray(result)[:, 7, 1], np.arange(2000))
 
 

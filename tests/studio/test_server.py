@@ -61,7 +61,7 @@ def test_a_launch_address_that_is_used_twice_lets_nobody_in(client, studio):
     assert client.get("").status_code == 200
 
 
-@pytest.mark.parametrize("path", ["%2e%2e/app.py", "..%2fguard.py", "page/main.js", "docs", "downloads/%2e%2e"])
+@pytest.mark.parametrize("path", ["%2e%2e/app.py", "..%2fguard.py", "static/main.js", "docs", "downloads/%2e%2e"])
 def test_only_its_own_files_are_served(client, path):
     assert client.get(path).status_code in (400, 404)
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from retint.vision.bilateral_grid import BilateralGrid
 from retint.vision.filters import guided_filter, smooth_within_edges
-from retint.vision.tones import Tones
 
 
 def test_one_row_is_the_solution_of_its_linear_systems():
@@ -24,7 +24,7 @@ def test_guided_filter_keeps_what_is_linear_in_the_guide():
 def test_cells_are_enlarged_up_to_an_edge_inside_a_cell():
     grey = np.zeros((32, 64), np.float32)
     grey[:, 29:] = 1
-    tones = Tones(grey)
+    tones = BilateralGrid(grey)
     colors = np.dstack([grey * 50, np.ones_like(grey)])
     assert tones.read(tones.gather(colors, (4, 8)))[..., 0] == pytest.approx(grey * 50, abs=2)
 
@@ -34,5 +34,5 @@ def test_a_pixel_draws_on_the_cells_of_its_own_tone():
     grey[:, 32:] = 1
     cells = np.zeros((4, 8, 1), np.float32)
     cells[:, 4:] = 50
-    assert Tones(grey).enlarge(cells)[..., 0] == pytest.approx(grey * 50, abs=1)
-    assert Tones(grey * 0).enlarge(cells)[5, 31:33, 0] == pytest.approx([25, 25], abs=3)
+    assert BilateralGrid(grey).enlarge(cells)[..., 0] == pytest.approx(grey * 50, abs=1)
+    assert BilateralGrid(grey * 0).enlarge(cells)[5, 31:33, 0] == pytest.approx([25, 25], abs=3)

@@ -10,9 +10,9 @@ from retint.cli.display import print_json, say, warn
 from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from retint.jobs.batch import Model, Summary
-    from retint.jobs.task import Outcome
-    from retint.models.operation import Operation
+    from retint.batch.pipeline import Model, Summary
+    from retint.batch.task import Outcome
+    from retint.operations.base import Operation
 
 _COUNTED = {
     "written": "written",
@@ -60,7 +60,7 @@ def _process(
     dry_run: bool,
     on_outcome: "Callable[[Outcome], None] | None" = None,
 ) -> "Summary":
-    from retint.jobs.batch import process
+    from retint.batch.pipeline import process
 
     return process(
         make_operation,
@@ -83,9 +83,9 @@ def _process(
 
 def only_input(arguments: argparse.Namespace, option: str, side_output: str, word: str) -> Path:
     """The one input that an option's extra file is about. `word` is that of the operation."""
+    from retint.batch.naming import find_inputs, same_name
+    from retint.batch.pipeline import only_result
     from retint.io.formats.catalog import is_video
-    from retint.jobs.batch import only_result
-    from retint.jobs.naming import find_inputs, same_name
 
     inputs = find_inputs(arguments.inputs)
     if len(inputs) > 1:

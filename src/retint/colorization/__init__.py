@@ -1,1 +1,1 @@
-"""Grey to colour, on arrays."""
+"""Giving a grey picture colour."""

@@ -7,10 +7,18 @@ from typing import Self
 import numpy as np
 
 from retint.colorization.chroma import Chroma
-from retint.colorization.field import Belief, agree, decide, even_out, familiarity, finish, restrain
-from retint.colorization.hints import Dabs, Spreader
-from retint.colorization.learning import PlaneMethod
+from retint.colorization.hint_propagation import HintPropagator, HintSamples
 from retint.colorization.paper import PaperMethod
+from retint.colorization.plane_method import PlaneMethod
+from retint.colorization.random_field import (
+    ColorPosterior,
+    desaturate_novel,
+    familiarity,
+    geometric_median,
+    guided_upsample,
+    mean_field,
+    smooth_surfaces,
+)
 from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
 from retint.vision.filters import blur, guided_coefficients, resize, smooth_within_edges
@@ -35,7 +43,7 @@ class Estimate:
     """(rows, columns, 2)"""
     sureness: Floats
     """(rows, columns) in 0..1."""
-    belief: Belief | None = None
+    belief: ColorPosterior | None = None
     """None for the paper's method, whose colours are used as they are."""
     spread: Floats | None = None
 
@@ -51,10 +59,10 @@ class Estimate:
         return cls.from_belief(lightness, inside, method.predict(lightness[box], detail=detail, worn=worn))
 
     @classmethod
-    def from_belief(cls, lightness: Floats, inside: Array, belief: Belief) -> Self:
-        agreed = agree(belief)
-        colors, spread = decide(agreed)
-        colors = finish(belief, restrain(agreed, even_out(agreed, colors, spread)), spread)
+    def from_belief(cls, lightness: Floats, inside: Array, belief: ColorPosterior) -> Self:
+        agreed = mean_field(belief)
+        colors, spread = geometric_median(agreed)
+        colors = guided_upsample(belief, desaturate_novel(agreed, smooth_surfaces(agreed, colors, spread)), spread)
         decided = np.clip((_UNSURE - spread) / (_UNSURE - _SURE), 0, 1)
         return cls(lightness, inside, colors, familiarity(agreed) * decided, belief, spread)
 
@@ -75,14 +83,14 @@ class Estimate:
         return np.array(found[:_SUGGESTIONS])
 
     @serial_blas()
-    def chroma(self, dabs: Dabs | None = None, saturation: float = 1.0) -> Chroma:
+    def chroma(self, dabs: HintSamples | None = None, saturation: float = 1.0) -> Chroma:
         """`saturation` scales the estimate, and leaves the dabs as they were painted."""
         colors = self.colors * f32(saturation)
         if dabs is not None:
             places = self._in_box(dabs.places)
             shown = ((places >= 0) & (places <= 1)).all(1)
             if shown.any():
-                colors = self._spreader.hinted(Dabs(places[shown], dabs.colors[shown]), colors)
+                colors = self._spreader.hinted(HintSamples(places[shown], dabs.colors[shown]), colors)
         if self.belief is None:
             return Chroma(np.dstack([np.zeros_like(colors), colors]))
         lines = self._placed(self._lines(colors))
@@ -103,12 +111,14 @@ class Estimate:
         return [strength * np.exp(np.abs(np.diff(grey, axis=axis)) * f32(-1 / 0.015)) for axis in (1, 0)]
 
     @cached_property
-    def _spreader(self) -> Spreader:
+    def _spreader(self) -> HintPropagator:
         if self.belief and self.spread is not None:
-            return Spreader(self.belief, self.colors, self.spread)
+            return HintPropagator(self.belief, self.colors, self.spread)
         grey = resize(stretched(self.lightness), self.colors.shape)
         blank = np.zeros((*grey.shape, 1), f32)
-        return Spreader(Belief(grey, blank, grey, blank, np.zeros((1, 2), f32)), self.colors * 0, grey * 0 + _UNSURE)
+        return HintPropagator(
+            ColorPosterior(grey, blank, grey, blank, np.zeros((1, 2), f32)), self.colors * 0, grey * 0 + _UNSURE
+        )
 
     def _in_box(self, places: Floats) -> Floats:
         rows, columns = bounds_of(self.inside)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from retint.colorization.memory import Memory, Patches, Recall
+from retint.colorization.grey_image import GreyImage
+from retint.colorization.patch_index import Patches, PatchIndex, PatchVotes
 from retint.colorization.tokens import BLOCKS
-from retint.colorization.view import View
 from retint.core.arrays import Floats
 from retint.forest.stack import Stack
 from retint.vision.backbone import WIDTH
@@ -23,11 +23,11 @@ def plane_count(*, semantic: bool) -> int:
     return LOCAL_PLANES + 1 + semantic * (14 + _COMPONENTS)
 
 
-def patches_of(view: View, tokens: Floats) -> Patches:
+def patches_of(view: GreyImage, tokens: Floats) -> Patches:
     return Patches(tokens, resize(view.lightness, tokens.shape) / f32(100))
 
 
-def planes_of(view: View, recall: Recall | None) -> Floats:
+def planes_of(view: GreyImage, recall: PatchVotes | None) -> Floats:
     """(height, width, plane_count)"""
     planes = [view.lightness, view.local_planes]
     if recall is not None:
@@ -53,7 +53,7 @@ def stack_of(planes: Floats, ranges: Floats) -> Stack:
     return Stack([np.clip(scaled, 0, 255, out=scaled).astype(np.uint8)])
 
 
-def traits_and_strangeness(view: View, patches: Patches, memory: Memory) -> tuple[Floats, Floats]:
+def traits_and_strangeness(view: GreyImage, patches: Patches, memory: PatchIndex) -> tuple[Floats, Floats]:
     """Traits lie along the picture's own strongest axes, so they also tell apart things that no reference shows."""
     rows = patches.tokens.reshape(patches.lightness.size, -1)
     # The last two blocks say most about what a thing is, and least about where.

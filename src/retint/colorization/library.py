@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from retint.colorization.color_forest import Stored
-from retint.colorization.learning import REVISION
+from retint.colorization.grey_image import GreyImage
+from retint.colorization.plane_method import REVISION
 from retint.colorization.reference import Reference
-from retint.colorization.view import View
 from retint.core.arrays import Array, Floats
 from retint.core.cache import Arrays, cached, digest
 from retint.core.threads import parallel_map
@@ -57,7 +57,7 @@ class Library:
 
 
 def _describe(lightness: Floats, semantic: bool) -> Floats:
-    view = View.of(lightness, 48, worn=False)
+    view = GreyImage.of(lightness, 48, worn=False)
     if not semantic:
         return resize(view.local_planes, (_BANDS, 1)).ravel()
     tokens = load_backbone().tokens(view.grey, long_side=max(shape_of_area(view.grey.shape, _TOKENS)))

@@ -8,9 +8,9 @@ from typing import TypeAlias
 from numpy.typing import DTypeLike
 
 from retint.colorization.color_forest import Stored
-from retint.colorization.learning import REVISION, PlaneMethod
 from retint.colorization.library import Library
 from retint.colorization.paper import PaperMethod
+from retint.colorization.plane_method import REVISION, PlaneMethod
 from retint.colorization.reference import Reference
 from retint.colorization.settings import ForestSettings
 from retint.core.arrays import Array

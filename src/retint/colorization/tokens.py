@@ -12,8 +12,8 @@ from retint.vision.filters import resize, shape_of_area
 
 BLOCKS = (6, 9, 10, 11, 12)
 TOKENS = 700
-PLACES = Path(__file__).with_name("places.npy")
-"""Made by scripts/fit_places.py."""
+POSITIONAL_BASIS = Path(__file__).with_name("positional_basis.npy")
+"""Made by scripts/fit_positional_basis.py."""
 
 
 def tokens_of(grey: Floats, detail: int = 1) -> Floats:
@@ -36,4 +36,4 @@ def with_places(grey: Floats, count: int) -> Floats:
 
 @cache
 def _places() -> Floats:
-    return np.asarray(np.load(PLACES), np.float32)
+    return np.asarray(np.load(POSITIONAL_BASIS), np.float32)

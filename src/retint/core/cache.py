@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +24,23 @@ _written_since_trim = float("inf")
 
 
 def digest(*parts: object) -> str:
-    """A name for bytes, arrays, and values whose `repr` says all."""
+    """A name for bytes, arrays, and values whose `repr` says all. A dataclass counts by its fields' values alone."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             hasher.update(repr((part.dtype.str, part.shape)).encode() + part.tobytes())
         else:
-            hasher.update(part if isinstance(part, bytes) else repr(part).encode())
+            hasher.update(part if isinstance(part, bytes) else repr(_values(part)).encode())
     return hasher.hexdigest()[:32]
+
+
+def _values(part: object) -> object:
+    """Without the names of classes, so that renaming one does not make `--resume` redo finished work."""
+    if is_dataclass(part):
+        return tuple(_values(getattr(part, each.name)) for each in fields(part))
+    if isinstance(part, tuple | list):
+        return tuple(map(_values, part))
+    return part
 
 
 def file_digest(path: Path) -> str:

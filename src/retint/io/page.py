@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from retint.core.arrays import Floats, Pixels
-from retint.io import exif
 from retint.io.icc import convert, profile_model
+from retint.io.metadata import exif
 from retint.io.profiles import Encoding, encoding_of, is_srgb
-from retint.io.raster import ALPHA, CHANNELS, Raster, Sheet, to_dtype
+from retint.io.raster import ALPHA, CHANNELS, OutputPage, Raster, to_dtype
 from retint.io.shrinking import Shrinker
 from retint.io.strips import STRIP_PIXELS, stream, strip_rows, turned, upright_strips
 
@@ -26,7 +26,7 @@ _FLOAT = np.dtype(np.float32)
 
 
 @dataclass(frozen=True)
-class Repainting:
+class RenderPlan:
     """What an operation has decided to do to a page."""
 
     paint: Painter
@@ -49,7 +49,7 @@ class Preview:
 @dataclass(frozen=True)
 class Page:
     raster: Raster
-    repaintings: tuple[Repainting, ...] = ()
+    repaintings: tuple[RenderPlan, ...] = ()
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -87,7 +87,7 @@ class Page:
         straight = np.ascontiguousarray(mean[..., :-1] / np.maximum(mean[..., -1:], np.float32(1e-12)))
         return Preview(self.encoding.space.rgb_to_lab(straight), alpha if alpha.min() < 0.9999 else None)
 
-    def sheet(self, profile: bytes | None = None, dtype: np.dtype[Any] | None = None) -> Sheet:
+    def sheet(self, profile: bytes | None = None, dtype: np.dtype[Any] | None = None) -> OutputPage:
         """The page as it is written, in its own profile and depth unless others are given."""
         raster, working = self.raster, self.encoding.profile
         target, depth = profile or self.encoding.result_profile, dtype or raster.dtype
@@ -113,10 +113,10 @@ class Page:
             stream(strips, -(-height // rows), lambda strip, top: encode(finish(strip, top), top), write)
 
         metadata = raster.metadata.upright()
-        for repainting in self.repaintings:
-            metadata = metadata.noting(estimated=repainting.estimated)
+        for render_plan in self.repaintings:
+            metadata = metadata.noting(estimated=render_plan.estimated)
         tags = exif.describing_result(metadata.tags, width, height, is_srgb=is_srgb(target))
-        return Sheet(
+        return OutputPage(
             width=width,
             height=height,
             model=profile_model(target) or "rgb",
@@ -136,8 +136,8 @@ class Page:
         # Always writeable, or Numba would compile each kernel a second time.
         colors = np.require(strip[..., : CHANNELS[self.raster.model]], self.raster.dtype, ["C", "A", "W"])
         colors = self.encoding.decode(colors)
-        for repainting in self.repaintings:
-            colors = repainting.paint(colors, top)
+        for render_plan in self.repaintings:
+            colors = render_plan.paint(colors, top)
         return colors
 
     def _weighted(self, colors: Pixels, strip: Pixels) -> Floats:

@@ -16,13 +16,13 @@ from retint.core.files import PathLike
 from retint.core.progress import notice
 from retint.io.icc import built_in, named_profile
 from retint.io.outputs import guard_output
-from retint.io.page import Page, Painter, Preview, Repainting
+from retint.io.page import Page, Painter, Preview, RenderPlan
 from retint.io.reading import read_array, read_file
-from retint.io.writing import Saving, without_spares, write_pages
+from retint.io.writing import SaveOptions, without_spares, write_pages
 
-__all__ = ["Painter", "Picture", "Preview", "Repainting", "Source"]
+__all__ = ["Painter", "Picture", "Preview", "RenderPlan", "Source"]
 
-Plan: TypeAlias = Callable[["Picture"], Repainting]
+Plan: TypeAlias = Callable[["Picture"], RenderPlan]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,12 +82,12 @@ class Picture:
         for number, page in enumerate(self.pages, 1):
             name = f"{self.name} (page {number})" if len(self.pages) > 1 else self.name
             try:
-                repainting = plan(replace(self, name=name, pages=(page,)))
+                render_plan = plan(replace(self, name=name, pages=(page,)))
             except SkippedError as skip:
                 skips.append(skip)
                 pages.append(page)
             else:
-                pages.append(replace(page, repaintings=(*page.repaintings, repainting)))
+                pages.append(replace(page, repaintings=(*page.repaintings, render_plan)))
         if len(skips) == len(pages):
             raise skips[0]
         for skipped in skips:
@@ -108,14 +108,14 @@ class Picture:
         `quality` (1 to 100) is for lossy formats. `strip` drops captions, dates and the like.
         `output_profile` is an ICC file, or "srgb", "p3", "adobe-rgb" or "prophoto".
         """
-        saving = Saving(quality, strip, None if output_profile is None else named_profile(output_profile))
-        self.write(guard_output(path, reads=self.reads, overwrite=overwrite), saving)
+        save_options = SaveOptions(quality, strip, None if output_profile is None else named_profile(output_profile))
+        self.write(guard_output(path, reads=self.reads, overwrite=overwrite), save_options)
 
-    def write(self, path: Path, saving: Saving, job: str | None = None) -> None:
+    def write(self, path: Path, save_options: SaveOptions, job: str | None = None) -> None:
         """`save`, for a caller that has checked the path itself."""
         caveats = [page.raster.caveat for page in self.pages]
-        caveats += [page.encoding.caveat for page in self.pages if not saving.profile]
-        write_pages(self.pages, path, saving, job)
+        caveats += [page.encoding.caveat for page in self.pages if not save_options.profile]
+        write_pages(self.pages, path, save_options, job)
         for caveat in filter(None, dict.fromkeys(caveats)):
             notice(f"{self.name}: {caveat}")
 

@@ -10,8 +10,8 @@ from retint.color.space import CURVE_POINTS, SRGB, RgbSpace
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import FileError
 from retint.core.files import PathLike
-from retint.io import exif
 from retint.io.icc import built_in, can_convert, convert, named_profile, profile_model, transform
+from retint.io.metadata import exif
 from retint.io.raster import Model, Raster, to_dtype
 
 _FLOAT = np.dtype(np.float32)

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from retint.core.arrays import Pixels, full_scale
-from retint.io.metadata import Metadata
+from retint.io.metadata.record import Metadata
 
 Model: TypeAlias = Literal["grey", "rgb", "cmyk", "lab"]
 CHANNELS: dict[Model, int] = {"grey": 1, "rgb": 3, "cmyk": 4, "lab": 3}
@@ -56,7 +56,7 @@ class Raster(Shape):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sheet(Shape):
+class OutputPage(Shape):
     """A finished page, upright, whose strips are made on demand."""
 
     rows: int

@@ -13,11 +13,11 @@ from retint.core.files import whole_file
 from retint.core.progress import notice
 from retint.io.formats.catalog import TIFF, Format, writable_format
 from retint.io.page import Page
-from retint.io.raster import ALPHA, Sheet, UnsupportedError, dtype_for
+from retint.io.raster import ALPHA, OutputPage, UnsupportedError, dtype_for
 
 
 @dataclass(frozen=True)
-class Saving:
+class SaveOptions:
     """The choices in writing a picture."""
 
     quality: int | None = None
@@ -29,22 +29,22 @@ class Saving:
             raise UsageError(f"quality must be a whole number from 1 to 100, not {self.quality}")
 
 
-def write_pages(pages: Sequence[Page], path: Path, saving: Saving, job: str | None = None) -> None:
+def write_pages(pages: Sequence[Page], path: Path, save_options: SaveOptions, job: str | None = None) -> None:
     """Write the file whole or not at all. `job` is the stamp by which a resumed batch knows its results."""
     target = writable_format(path.suffix or path.name)
     try:
         if len(pages) > 1 and target is not TIFF:
             raise UnsupportedError(f"cannot hold the picture's {len(pages)} pages. Write a TIFF.")
-        sheets = [_fitted(page, target, path, saving, job) for page in pages]
+        sheets = [_fitted(page, target, path, save_options, job) for page in pages]
         with whole_file(path) as partial, partial.open("wb") as file:
-            target.codec.write(file, sheets, saving.quality and int(saving.quality))
+            target.codec.write(file, sheets, save_options.quality and int(save_options.quality))
     except UnsupportedError as error:
         raise FileError(f"{path}: {error}") from error
 
 
-def _fitted(page: Page, target: Format, path: Path, saving: Saving, job: str | None) -> Sheet:
+def _fitted(page: Page, target: Format, path: Path, save_options: SaveOptions, job: str | None) -> OutputPage:
     too_deep = 8 * page.raster.dtype.itemsize > target.bits
-    sheet = page.sheet(saving.profile, dtype_for(target.bits) if too_deep else None)
+    sheet = page.sheet(save_options.profile, dtype_for(target.bits) if too_deep else None)
     if max(sheet.width, sheet.height) > target.longest_side:
         raise UnsupportedError(f"cannot hold a side of over {target.longest_side} pixels. Write a TIFF.")
     if sheet.model not in target.models:
@@ -53,12 +53,12 @@ def _fitted(page: Page, target: Format, path: Path, saving: Saving, job: str | N
         notice(f"{path}: only a TIFF holds the picture's extra channels, so they are left out.")
     if too_deep:
         notice(f"{path}: reduced to {target.bits} bits. A TIFF keeps the picture's depth.")
-    metadata = sheet.metadata.stripped() if saving.strip else sheet.metadata
+    metadata = sheet.metadata.stripped() if save_options.strip else sheet.metadata
     sheet = replace(sheet, metadata=metadata.noting(job=job))
     return sheet if target is TIFF else without_spares(sheet, keep_alpha=target.alpha)
 
 
-def without_spares(sheet: Sheet, *, keep_alpha: bool) -> Sheet:
+def without_spares(sheet: OutputPage, *, keep_alpha: bool) -> OutputPage:
     """The sheet with only its colours and alpha. Alpha may only be dropped where it is opaque."""
     if not sheet.extras or (sheet.extras == (ALPHA,) and keep_alpha):
         return sheet

@@ -1,1 +1,1 @@
-"""Colour to colour, on arrays."""
+"""Giving a picture the colours of a reference."""

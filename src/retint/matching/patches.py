@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from retint.color.space import SRGB
+from retint.colormap.pairs import LabImage
 from retint.core.arrays import Array, Floats
-from retint.matching.pairs import View
 from retint.vision.backbone import Backbone
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.heads import is_head
@@ -41,11 +41,11 @@ class Patches:
         return cls(*(np.concatenate(column) for column in zip(*(vars(p).values() for p in parts), strict=True)))
 
 
-def grid_shape(view: View) -> tuple[int, int]:
+def grid_shape(view: LabImage) -> tuple[int, int]:
     return scaled_shape(view.lab.shape, GRID)
 
 
-def describe(view: View, backbone: Backbone | None) -> Patches:
+def describe(view: LabImage, backbone: Backbone | None) -> Patches:
     """Without a backbone, a patch is described by its colour, relative to the rest of its picture."""
     rows, columns = grid_shape(view)
     fine = 2 * _SAMPLES * rows, 2 * _SAMPLES * columns

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from retint.colormap.object_map import ObjectMap, bumps
+from retint.colormap.pairs import Pairs
+from retint.colormap.regression import MapPrior, fit_map, probe_colors
 from retint.core.arrays import Floats
-from retint.matching.fitting import Prior, fit_map, probe_colors
-from retint.matching.grade import infer_grade
-from retint.matching.object_map import ObjectMap, bumps
-from retint.matching.pairs import Pairs
-from retint.matching.partners import SceneObject, sorted_colors
+from retint.matching.gaussian_process import infer_grade
+from retint.matching.optimal_transport import SceneObject, sorted_colors
 from retint.matching.patches import Patches
 
 f32 = np.float32
 
-_PRIOR = Prior(objects=16, observations=2000, least_slope=0.2)
+_PRIOR = MapPrior(objects=16, observations=2000, least_slope=0.2)
 _MONOCHROME_SCATTER = 1.0
 _TINT_BUMPS = 8
 

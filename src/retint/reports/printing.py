@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from retint.colormap.color_map import ColorMap
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import UsageError
-from retint.matching.printer import HUES, SHADES, Printer, swatches
-from retint.models.color_map import ColorMap
+from retint.printing.printer import HUES, SHADES, Printer, swatches
 from retint.reports.drawing import FAINT, GRID, ORANGE, Box, Canvas, Plot, lab_to_color
 from retint.reports.figure import Figure
 

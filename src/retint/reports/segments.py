@@ -5,20 +5,18 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from retint.color.baking import nearest_lab, weakened
+from retint.colormap.gaussian_classes import Classes
+from retint.colormap.pairs import LabImage, lab_image_of
+from retint.colormap.paper import PaperMap, PaperOptions, find_classes
 from retint.core.arrays import Array, Floats
 from retint.core.errors import UsageError
 from retint.io.picture import Picture, Source
-from retint.matching.classes import Classes
-from retint.matching.learning import PAIR_COUNT, Match
-from retint.matching.pairs import View
-from retint.matching.paper import PaperMap, PaperOptions, find_classes
+from retint.matching.matcher import Matcher
 from retint.matching.patches import grid_shape
-from retint.models.matcher import Matcher
-from retint.models.options import check_method, check_seed
-from retint.models.views import open_mask, view_of
-from retint.reports.drawing import (
-    lab_to_bytes,
-)
+from retint.matching.pipeline import PAIR_COUNT, Match
+from retint.operations.masks import open_mask
+from retint.operations.options import check_method, check_seed
+from retint.reports.drawing import lab_to_bytes
 from retint.reports.segmentation import Cloud, Segment, Segmentation
 
 
@@ -44,7 +42,7 @@ def segment(
     if like_mask is not None:
         raise UsageError("--like-mask chooses pixels of a reference. Name one with --like.")
     chosen = None if mask is None else open_mask(mask)
-    view = view_of(picture, chosen)
+    view = lab_image_of(picture, chosen)
     colors = view.sample(4 * PAIR_COUNT, np.random.default_rng(check_seed(seed)))
     classes = find_classes(colors.astype(np.float64), paper or PaperOptions())
     objects, labels = _by_class(view, classes, "", {"before": colors})
@@ -55,7 +53,7 @@ def segment(
 
 def segments_of(picture: Picture, matcher: Matcher, match: Match) -> Segmentation:
     """The same for a match that is already made: `match` is `matcher.learn([picture])`."""
-    view, references = view_of(picture, matcher.mask), matcher.learner.references
+    view, references = lab_image_of(picture, matcher.mask), matcher.learner.references
 
     def moved(lab: Floats) -> Floats:
         return nearest_lab(weakened(match.mapping, matcher.strength)(lab.astype(np.float32)), picture.space)
@@ -99,7 +97,7 @@ def segments_of(picture: Picture, matcher: Matcher, match: Match) -> Segmentatio
     return Segmentation(objects, labels, pictures, partner_labels, look.facts, look.reads)
 
 
-def _by_class(view: View, classes: Classes, role: str, colors: Mapping[str, Floats]) -> tuple[list[Segment], Array]:
+def _by_class(view: LabImage, classes: Classes, role: str, colors: Mapping[str, Floats]) -> tuple[list[Segment], Array]:
     of_colors = classes.labels(colors["before"])
     areas = np.bincount(of_colors, minlength=len(classes.means)) / len(of_colors)
     order = np.argsort(-areas)[: np.count_nonzero(areas)]

@@ -16,8 +16,8 @@ try:
 except ModuleNotFoundError as error:
     raise MissingError(f"The studio needs {error.name}. Run: pip install 'retint[studio]'") from error
 
-from retint.studio.desk import Desk
 from retint.studio.guard import Guard
+from retint.studio.session import Session
 
 _HOST = "127.0.0.1"
 _PATIENCE_SECONDS = 30
@@ -44,7 +44,7 @@ class Studio:
             listener = stack.enter_context(_listen(self._port))
             folder = stack.enter_context(TemporaryDirectory(prefix="retint-studio-", ignore_cleanup_errors=True))
             port = listener.getsockname()[1]
-            guard = Guard(make_app(Desk(Path(folder), self._seed)), port)
+            guard = Guard(make_app(Session(Path(folder), self._seed)), port)
             self.url, self.launch_url = (f"http://{_HOST}:{port}/{key}/" for key in (guard.key, guard.ticket))
             server = uvicorn.Server(
                 uvicorn.Config(

@@ -10,8 +10,8 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
 from retint import Colorizer, ColorMap, FileError, Picture
-from retint.studio.desk import Answer, Desk, TheDesk
 from retint.studio.pictures import THUMBNAIL_SIDE, preview_side, shown, small_copy
+from retint.studio.session import Answer, CurrentSession, Session
 
 # A wheel carries examples/ inside the package; a checkout has it at its root.
 _HERE = Path(__file__).parent
@@ -25,19 +25,21 @@ router = APIRouter()
 
 
 @router.post("/uploads/{kind}")
-async def upload(desk: TheDesk, kind: Literal["picture", "colorizer", "map"], name: str, request: Request) -> Answer:
+async def upload(
+    session: CurrentSession, kind: Literal["picture", "colorizer", "map"], name: str, request: Request
+) -> Answer:
     """The body is the file. It is decoded at once, so that a bad one is refused where it was dropped."""
     try:
-        with desk.files.adding(name) as (file_id, path):
+        with session.files.adding(name) as (file_id, path):
             with path.open("wb") as file:
                 async for chunk in request.stream():
                     file.write(chunk)
             if kind == "picture":
-                return await run_in_threadpool(_described, desk, file_id, name)
+                return await run_in_threadpool(_described, session, file_id, name)
             if kind == "colorizer":
-                await run_in_threadpool(desk.model, file_id, Colorizer)
+                await run_in_threadpool(session.model, file_id, Colorizer)
             else:
-                await run_in_threadpool(desk.model, file_id, ColorMap)
+                await run_in_threadpool(session.model, file_id, ColorMap)
             return {"id": file_id, "name": name}
     except ClientDisconnect as error:
         raise FileError(f"{name}: it did not arrive whole. Add it again.") from error
@@ -46,27 +48,29 @@ async def upload(desk: TheDesk, kind: Literal["picture", "colorizer", "map"], na
 
 
 @router.delete("/uploads/{file_id}")
-def remove(desk: TheDesk, file_id: str) -> None:
-    desk.files.remove(file_id)
+def remove(session: CurrentSession, file_id: str) -> None:
+    session.files.remove(file_id)
 
 
 @router.get("/uploads/{file_id}/thumbnail")
-def thumbnail(desk: TheDesk, file_id: str) -> Response:
-    path = desk.files[file_id]
-    return desk.memo.get("thumbnail", file_id, lambda: shown(small_copy(Picture.open(path), THUMBNAIL_SIDE)), keep=5000)
+def thumbnail(session: CurrentSession, file_id: str) -> Response:
+    path = session.files[file_id]
+    return session.cache.get(
+        "thumbnail", file_id, lambda: shown(small_copy(Picture.open(path), THUMBNAIL_SIDE)), keep=5000
+    )
 
 
 @router.get("/uploads/{file_id}/preview")
-def preview(desk: TheDesk, file_id: str, sharp: bool = False) -> Response:
-    return shown(desk.small(file_id, preview_side(sharp)))
+def preview(session: CurrentSession, file_id: str, sharp: bool = False) -> Response:
+    return shown(session.small(file_id, preview_side(sharp)))
 
 
 @router.post("/sample/{flow}")
-def sample(desk: TheDesk, flow: Literal["colorize", "match"]) -> Answer:
+def sample(session: CurrentSession, flow: Literal["colorize", "match"]) -> Answer:
     def add(source: Path) -> Answer:
-        with desk.files.adding(source.name) as (file_id, path):
+        with session.files.adding(source.name) as (file_id, path):
             shutil.copyfile(source, path)
-            return _described(desk, file_id, source.name)
+            return _described(session, file_id, source.name)
 
     return {
         role: [add(source) for source in sorted(_SAMPLE.glob(pattern))]
@@ -80,12 +84,12 @@ def sample_credits() -> Response:
 
 
 @router.get("/downloads/{file_id}")
-def download(desk: TheDesk, file_id: str) -> Response:
-    path = desk.files[file_id]
+def download(session: CurrentSession, file_id: str) -> Response:
+    path = session.files[file_id]
     return FileResponse(path, filename=path.name, media_type="application/octet-stream")
 
 
-def _described(desk: Desk, file_id: str, name: str) -> Answer:
-    picture = Picture.open(desk.files[file_id])
-    thumbnail(desk, file_id)
+def _described(session: Session, file_id: str, name: str) -> Answer:
+    picture = Picture.open(session.files[file_id])
+    thumbnail(session, file_id)
     return {"id": file_id, "name": name, "width": picture.width, "height": picture.height}

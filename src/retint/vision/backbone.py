@@ -12,7 +12,7 @@ from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.kernels import inlined, kernel
 from retint.core.threads import parallel_map
-from retint.vision.strays import without_strays
+from retint.vision.artifact_tokens import without_artifact_tokens
 from retint.vision.weights import read_weights, weights_path
 
 PATCH = 14
@@ -109,7 +109,7 @@ class Backbone:
                 outputs.append(_standardized(state[1:]) * self._final_gain + self._final_bias)
                 lengths.append(np.sqrt(np.einsum("ij,ij->i", state[1:], state[1:])).reshape(rows, columns))
         tokens = np.stack(outputs, 1).reshape(rows, columns, len(blocks), WIDTH)
-        return without_strays(tokens, np.dstack(lengths)) if mended else tokens
+        return without_artifact_tokens(tokens, np.dstack(lengths)) if mended else tokens
 
     def _embedded(self, picture: Floats, rows: int, columns: int) -> Floats:
         shrinks = picture.shape[1] > columns * PATCH

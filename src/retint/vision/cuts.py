@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from retint.core.arrays import Floats
 from retint.vision.filters import resize, scaled_shape
-from retint.vision.motion import find_motion, levelled, mismatch
+from retint.vision.motion import mismatch, optical_flow, standardized
 
 Item = TypeVar("Item")
 
@@ -35,9 +35,9 @@ def with_cuts(frames: Iterable[Item], lightness_of: Callable[[Item], Floats]) ->
     previous = None
     for frame in frames:
         lightness = lightness_of(frame)
-        small = levelled(resize(lightness, scaled_shape(lightness.shape, SIDE)))
+        small = standardized(resize(lightness, scaled_shape(lightness.shape, SIDE)))
         change = (
-            None if previous is None else mismatch(small, previous, find_motion(small, previous, rough=True)).mean()
+            None if previous is None else mismatch(small, previous, optical_flow(small, previous, rough=True)).mean()
         )
         waiting.append((frame, change))
         previous = small

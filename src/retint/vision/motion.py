@@ -17,13 +17,13 @@ _UNLIKE, _ASTRAY = 0.4, 2.7
 """Each leaves a third of the trust: this mismatch, or a way there and back that misses by so many pixels."""
 
 
-def levelled(lightness: Floats) -> Floats:
+def standardized(lightness: Floats) -> Floats:
     """L* with mean 0 and deviation 1, which hides fades and the unsteady exposure of old film."""
     mean, deviation = (float(each[0, 0]) for each in cv2.meanStdDev(lightness))
     return (lightness - f32(mean)) * f32(1 / max(deviation, _LEAST_CONTRAST))
 
 
-def find_motion(frame: Floats, other: Floats, *, rough: bool = False) -> Floats:
+def optical_flow(frame: Floats, other: Floats, *, rough: bool = False) -> Floats:
     """(h, w, 2): the step in x and y from each pixel of a levelled frame to the same thing in the other."""
     shape = max(frame.shape[0], _LEAST_SIDE), max(frame.shape[1], _LEAST_SIDE)
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
@@ -32,22 +32,22 @@ def find_motion(frame: Floats, other: Floats, *, rough: bool = False) -> Floats:
     finder.setVariationalRefinementAlpha(8)
     finder.setGradientDescentIterations(8)
     steps = finder.calc(_bytes(frame, shape), _bytes(other, shape), None)  # type: ignore[call-overload]
-    return resized_motion(steps, frame.shape)
+    return resized_flow(steps, frame.shape)
 
 
-def resized_motion(steps: Floats, shape: tuple[int, ...]) -> Floats:
+def resized_flow(steps: Floats, shape: tuple[int, ...]) -> Floats:
     if steps.shape[:2] == shape:
         return steps
     return resize(cv2.transform(steps, np.diag(np.divide(shape, steps.shape[:2])[::-1])), shape)
 
 
-def pulled(planes: Floats, steps: Floats) -> Floats:
+def warp(planes: Floats, steps: Floats) -> Floats:
     """The other frame's planes, moved to where they are in this one."""
     return cv2.remap(planes, steps + _grid(*steps.shape[:2]), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def pulled_sharply(planes: Floats, steps: Floats) -> Floats:
-    """As `pulled`, in a way that bears being repeated."""
+def warp_cubic(planes: Floats, steps: Floats) -> Floats:
+    """As `warp`, in a way that bears being repeated."""
     places = steps + _grid(*steps.shape[:2])
     _hold_back(places.reshape(-1))
     return cv2.remap(planes, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
@@ -63,12 +63,12 @@ def _hold_back(places: Floats) -> None:
 
 def mismatch(frame: Floats, other: Floats, steps: Floats) -> Floats:
     """(h, w): how far two levelled frames differ once the motion is taken out. Grain averages away."""
-    return np.abs(blur(frame - pulled(other, steps), 1))
+    return np.abs(blur(frame - warp(other, steps), 1))
 
 
 def trust(frame: Floats, other: Floats, steps: Floats, steps_back: Floats) -> Floats:
     """(h, w) in 0..1: low where the other frame hides a pixel or leaves it out, or the motion is wrong."""
-    astray = cv2.transform(np.square(steps + pulled(steps_back, steps)), np.full((1, 2), _ASTRAY**-2))
+    astray = cv2.transform(np.square(steps + warp(steps_back, steps)), np.full((1, 2), _ASTRAY**-2))
     doubt = np.square(mismatch(frame, other, steps) * f32(1 / _UNLIKE)) + astray
     inside = cv2.inRange(steps + _grid(*frame.shape), (-1, -1), frame.shape[::-1])
     doubt[inside == 0] += 1

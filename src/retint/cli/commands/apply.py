@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from retint.cli.batch import add_batch_arguments, run_batch
-from retint.cli.matching import add_applying_arguments
+from retint.cli.colormap_options import add_applying_arguments
 
 if TYPE_CHECKING:
-    from retint.models.operation import Operation
+    from retint.operations.base import Operation
 
 EXAMPLE = "retint apply look.cube holiday/ -o graded/"
 
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     def make_operation() -> "Operation":
-        from retint.models.loading import load_map
+        from retint.loading import load_map
 
         color_map = load_map(arguments.map, lut_space=arguments.lut_space)
         return color_map.using(strength=arguments.strength, only=arguments.only)

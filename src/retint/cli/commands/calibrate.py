@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from retint.cli.colormap_options import add_method_argument
 from retint.cli.display import print_json, say
-from retint.cli.matching import add_method_argument
 from retint.core.errors import UsageError
 
 EXAMPLE = """
@@ -48,8 +48,8 @@ def run(arguments: Namespace) -> int:
     if report and Path(report).suffix.lower() != ".png":
         raise UsageError(f"{report}: the report is a picture. End its name in .png.")
 
+    from retint.colormap.color_map import ColorMap, check_map_suffix
     from retint.io.outputs import guard_output
-    from retint.models.color_map import ColorMap, check_map_suffix
 
     for path in filter(None, (check_map_suffix(arguments.output), report)):
         guard_output(path, reads=pictures, overwrite=arguments.overwrite)

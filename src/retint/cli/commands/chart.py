@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from retint.models.chart import chart
+    from retint.printing.chart import chart
 
     chart().save(output := arguments.output, overwrite=arguments.overwrite)
     say(

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from retint.cli.batch import add_batch_arguments, only_input, run_batch, side_output_is_due
-from retint.cli.colorizing import add_colorizer_arguments, colorizer_maker
+from retint.cli.colorizer_options import add_colorizer_arguments, colorizer_maker
 from retint.cli.display import say
 from retint.colorization.settings import DETAILS
 from retint.core.errors import SkippedError
@@ -44,19 +44,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from retint.colorization.draft import check_saturation
+    from retint.colorization.hints import Hints, parse_point
+    from retint.colorization.operation import ColorizeOperation
     from retint.io.picture import Picture
-    from retint.models.colorizing import Colorizing
-    from retint.models.draft import check_saturation
-    from retint.models.hints import Hints, parse_point
 
     make_colorizer = colorizer_maker(arguments)
     check_saturation(arguments.saturation)
     hints = Hints.of(arguments.hints, map(parse_point, arguments.hint))
     map_file = arguments.confidence
-    source = only_input(arguments, "--confidence", map_file, Colorizing.word) if map_file else None
-    due: list[Colorizing] = []
+    source = only_input(arguments, "--confidence", map_file, ColorizeOperation.word) if map_file else None
+    due: list[ColorizeOperation] = []
 
-    def make_operation() -> Colorizing:
+    def make_operation() -> ColorizeOperation:
         colorizing = make_colorizer().using(
             hints=hints.layers,
             points=hints.points,

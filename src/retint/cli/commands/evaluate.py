@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from retint.cli.colorizing import add_colorizer_arguments, colorizer_maker
+from retint.cli.colorizer_options import add_colorizer_arguments, colorizer_maker
 from retint.cli.display import print_json, say
 
 EXAMPLE = "retint evaluate held-out/ --like beach-photos/ -o report.html"

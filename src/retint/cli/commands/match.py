@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from retint.cli.batch import add_batch_arguments, only_input, run_batch, side_output_is_due
+from retint.cli.colormap_options import add_applying_arguments, add_learning_arguments, paper_options
 from retint.cli.display import say
-from retint.cli.matching import add_applying_arguments, add_learning_arguments, paper_options
 
 if TYPE_CHECKING:
-    from retint.models.matcher import Matcher
+    from retint.matching.matcher import Matcher
 
 EXAMPLE = """
 retint match photo.jpg --like reference.jpg
@@ -26,8 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.save is None:
         return run_batch(lambda: _matcher(arguments), arguments)
-    from retint.models.color_map import check_map_suffix
-    from retint.models.matcher import Matcher
+    from retint.colormap.color_map import check_map_suffix
+    from retint.matching.matcher import Matcher
 
     check_map_suffix(arguments.save)
     source = only_input(arguments, "--save", arguments.save, Matcher.word)
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _matcher(arguments: Namespace) -> "Matcher":
-    from retint.models.matcher import Matcher
+    from retint.matching.matcher import Matcher
 
     return Matcher(
         arguments.like,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from retint.cli.batch import add_batch_arguments, run_batch
 
 if TYPE_CHECKING:
-    from retint.models.operation import Operation
+    from retint.operations.base import Operation
 
 EXAMPLE = "retint prefer holiday/ -o preferred/"
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     def make_operation() -> "Operation":
-        from retint.models.preference import Preference
+        from retint.preferred.preference import Preference
 
         return Preference(arguments.colors, strength=arguments.strength)
 

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from retint.models.remembering import remember
+    from retint.preferred.remember import remember
 
     name, output = arguments.name, arguments.output
     color = remember(name, arguments.photos, mask=arguments.mask, output=output, overwrite=arguments.overwrite)

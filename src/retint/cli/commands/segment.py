@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from retint.cli.colormap_options import add_learning_arguments, paper_options
 from retint.cli.display import print_json, say
-from retint.cli.matching import add_learning_arguments, paper_options
 
 EXAMPLE = "retint segment photo.jpg --like reference.jpg -o objects.png"
 

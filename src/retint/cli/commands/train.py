@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from retint.cli.colorizing import add_training_arguments, train
+from retint.cli.colorizer_options import add_training_arguments, train
 from retint.cli.display import print_json, say
 
 EXAMPLE = """
@@ -25,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from retint.colorization.colorizer import check_model_suffix
     from retint.io.outputs import guard_output
-    from retint.models.colorizer import check_model_suffix
 
     check_model_suffix(arguments.output)
     guard_output(arguments.output, overwrite=arguments.overwrite)

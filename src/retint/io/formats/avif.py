@@ -10,8 +10,8 @@ import numpy as np
 
 from retint.io.formats import jpeg, vips
 from retint.io.icc import bt2020, built_in
-from retint.io.metadata import Metadata
-from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
+from retint.io.metadata.record import Metadata
+from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError
 
 DEFAULT_QUALITY = 90
 
@@ -47,7 +47,7 @@ def _coded_profile(head: bytes) -> bytes:
     return built_in("p3") if primaries == _DISPLAY_P3 else b""
 
 
-def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     (sheet,) = sheets
     deep = sheet.dtype != np.uint8
     across, down = (dots / 25.4 for dots in sheet.metadata.dpi or (72, 72))

@@ -8,7 +8,7 @@ import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 
 from retint.core.arrays import Pixels
-from retint.io.metadata import Metadata
+from retint.io.metadata.record import Metadata
 from retint.io.raster import Raster, plain_layout, whole_reader
 
 _FILE_HEADER = 14

@@ -13,11 +13,11 @@ from imagecodecs import jpeg2k_decode, jpeg2k_encode
 
 from retint.core.arrays import Pixels
 from retint.core.threads import thread_count
-from retint.io.metadata import Metadata, metric_dpi, parse_resources
+from retint.io.metadata.record import Metadata, metric_dpi, parse_resources
 from retint.io.raster import (
     SEVERAL_FRAMES,
+    OutputPage,
     Raster,
-    Sheet,
     UnsupportedError,
     dtype_for,
     plain_layout,
@@ -101,7 +101,7 @@ def _decode(path: Path, bits: int, color: bytes) -> Pixels:
     return to_full_range(jpeg2k_decode(data, planar=False, numthreads=thread_count()), bits)
 
 
-def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     (sheet,) = sheets
     metadata, lossless = sheet.metadata, quality in (None, 100)
     stream = jpeg2k_encode(

@@ -14,11 +14,11 @@ from typing import BinaryIO
 import numpy as np
 
 from retint.core.arrays import Pixels
-from retint.io import exif, xmp
 from retint.io.formats import vips
-from retint.io.ifd import blob
-from retint.io.metadata import JOB, METHOD, Metadata, parse_resources
-from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError
+from retint.io.metadata import exif, xmp
+from retint.io.metadata.ifd import blob
+from retint.io.metadata.record import JOB, METHOD, Metadata, parse_resources
+from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError
 
 DEFAULT_QUALITY = 95
 
@@ -100,7 +100,7 @@ def _lists_frames(body: bytes) -> bool:
     return bool((kinds >> 16 & 0xFF == 2).any())
 
 
-def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     from imagecodecs import jpeg8_encode
 
     (sheet,) = sheets
@@ -132,7 +132,7 @@ def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
     file.write(b"\xff\xd9")
 
 
-def _header(sheet: Sheet, tables: list[tuple[int, bytes]], units_per_strip: int) -> bytes:
+def _header(sheet: OutputPage, tables: list[tuple[int, bytes]], units_per_strip: int) -> bytes:
     """The first strip's tables, made to speak for the whole picture."""
     parts = []
     for marker, body in tables:

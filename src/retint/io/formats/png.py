@@ -11,8 +11,8 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.io.formats import vips
-from retint.io.metadata import METRES_PER_INCH, Metadata, metric_dpi, parse_resources
-from retint.io.raster import SEVERAL_FRAMES, Raster, Sheet, UnsupportedError, check_size
+from retint.io.metadata.record import METRES_PER_INCH, Metadata, metric_dpi, parse_resources
+from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError, check_size
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -70,7 +70,7 @@ def _text(name: bytes, body: bytes) -> tuple[bytes, bytes]:
     return keyword, text if keyword == _XMP else text.decode("latin-1").encode()
 
 
-def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     (sheet,) = sheets
     color_type = (2 if sheet.model == "rgb" else 0) + (4 if sheet.extras else 0)
     header = struct.pack(">II2B3x", sheet.width, sheet.height, 8 * sheet.dtype.itemsize, color_type)

@@ -8,9 +8,9 @@ from typing import BinaryIO
 import numpy as np
 
 from retint.core.arrays import Pixels
-from retint.io import exif
 from retint.io.formats import vips, ycbcr
-from retint.io.ifd import (
+from retint.io.metadata import exif
+from retint.io.metadata.ifd import (
     BYTE,
     LONG,
     LONG8,
@@ -26,18 +26,8 @@ from retint.io.ifd import (
     number,
     numbers,
 )
-from retint.io.metadata import IPTC, Metadata, parse_resources
-from retint.io.raster import (
-    ALPHA,
-    CHANNELS,
-    SPARE,
-    Model,
-    Raster,
-    Sheet,
-    UnsupportedError,
-    check_size,
-    dtype_for,
-)
+from retint.io.metadata.record import IPTC, Metadata, parse_resources
+from retint.io.raster import ALPHA, CHANNELS, SPARE, Model, OutputPage, Raster, UnsupportedError, check_size, dtype_for
 
 CLASSIC_LIMIT = 2**32
 
@@ -135,7 +125,7 @@ def _read_with_tifffile(path: Path, index: int, rows: int, shrink: int) -> Itera
     return read_strips(path, index, rows)
 
 
-def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     """The directories go last, when it is known whether their offsets fit in 32 bits."""
     file.write(bytes(_HEADER_ROOM))
     pages = [_write_page(file, sheet) for sheet in sheets]
@@ -153,7 +143,7 @@ def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
     file.write(layout.header(following))
 
 
-def _write_page(file: BinaryIO, sheet: Sheet) -> Directory:
+def _write_page(file: BinaryIO, sheet: OutputPage) -> Directory:
     from imagecodecs import deflate_encode
 
     tags, note = exif.place_maker_note(sheet.metadata.tags, file.tell())

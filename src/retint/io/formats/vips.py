@@ -11,7 +11,7 @@ import numpy as np
 import pyvips as pyvips
 
 from retint.core.arrays import Pixels
-from retint.io.metadata import Metadata
+from retint.io.metadata.record import Metadata
 from retint.io.raster import SEVERAL_FRAMES, Raster, UnsupportedError, plain_layout
 
 pyvips.cache_set_max(0)  # or a file that was rewritten is read stale

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from retint.io.formats import vips
-from retint.io.raster import Raster, Sheet
+from retint.io.raster import OutputPage, Raster
 
 DEFAULT_QUALITY = 95
 
@@ -25,7 +25,7 @@ def _is_lossless(path: Path) -> bool:
     return head.startswith(b"VP8L")
 
 
-def write(file: BinaryIO, sheets: Sequence[Sheet], quality: int | None) -> None:
+def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     from PIL import Image
 
     (sheet,) = sheets

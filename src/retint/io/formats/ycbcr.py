@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from retint.core.arrays import Floats, Pixels, full_scale
-from retint.io.ifd import Directory, Tag, number, numbers
+from retint.io.metadata.ifd import Directory, Tag, number, numbers
 from retint.io.raster import to_dtype
 
 _JPEG_COMPRESSIONS = (6, 7)

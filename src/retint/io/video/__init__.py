@@ -1,1 +1,1 @@
-"""Video files. Only `film`, `kinds` and `sequence` can be imported without PyAV."""
+"""Video files. Only `source`, `codecs` and `sequence` can be imported without PyAV."""

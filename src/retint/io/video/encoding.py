@@ -7,9 +7,9 @@ from av.container import OutputContainer
 from av.video.stream import VideoStream
 
 from retint.core.threads import thread_count
-from retint.io.video.form import PROGRESSIVE, Form
-from retint.io.video.kinds import CODECS, Codec
+from retint.io.video.codecs import CODECS, Codec
 from retint.io.video.planes import SUBSAMPLINGS, Layout, usual_matrix
+from retint.io.video.stream_info import PROGRESSIVE, StreamInfo
 
 _PRORES_PROFILES = ("apco", "apcs", "apcn", "apch", "ap4h", "ap4x")
 _EDITING_CODECS = ("prores", "dnxhd", "cfhd", "dvvideo")
@@ -18,28 +18,28 @@ _PACKED = {"gbrp": "bgr0", "gbrap": "bgra"}
 """FFV1 takes 8-bit RGB only in these forms."""
 
 
-def natural_codec(form: Form) -> Codec:
+def natural_codec(stream_info: StreamInfo) -> Codec:
     """The input's own if Retint writes it, or else one that serves the same purpose."""
-    if form.lossless and form.layout.family == "gbr":
+    if stream_info.lossless and stream_info.layout.family == "gbr":
         return CODECS["ffv1"]
-    if form.codec in CODECS and form.layout.bits <= max(CODECS[form.codec].depths):
-        return CODECS[form.codec]
-    if form.codec in _EDITING_CODECS:
+    if stream_info.codec in CODECS and stream_info.layout.bits <= max(CODECS[stream_info.codec].depths):
+        return CODECS[stream_info.codec]
+    if stream_info.codec in _EDITING_CODECS:
         return CODECS["prores"]
-    if form.lossless or form.layout.alpha or form.layout.bits > 12:
+    if stream_info.lossless or stream_info.layout.alpha or stream_info.layout.bits > 12:
         return CODECS["ffv1"]
-    return _common_codec(form)
+    return _common_codec(stream_info)
 
 
-def _common_codec(form: Form) -> Codec:
-    return CODECS["h264" if form.layout.bits <= 10 else "hevc"]
+def _common_codec(stream_info: StreamInfo) -> Codec:
+    return CODECS["h264" if stream_info.layout.bits <= 10 else "hevc"]
 
 
-def usual_suffix(form: Form, suffix: str, codec: str | None, subtitles: frozenset[str]) -> str:
+def usual_suffix(stream_info: StreamInfo, suffix: str, codec: str | None, subtitles: frozenset[str]) -> str:
     """The input's own if that container is written and holds the codec, or else one that takes its tracks."""
-    if suffix.lower() == ".webm" and codec is None and form.layout.bits == 8:
+    if suffix.lower() == ".webm" and codec is None and stream_info.layout.bits == 8:
         return suffix
-    suffixes = (CODECS[codec] if codec else natural_codec(form)).suffixes
+    suffixes = (CODECS[codec] if codec else natural_codec(stream_info)).suffixes
     if suffix.lower() in suffixes:
         return suffix
     return ".mkv" if subtitles - {"mov_text"} else suffixes[0]
@@ -47,7 +47,7 @@ def usual_suffix(form: Form, suffix: str, codec: str | None, subtitles: frozense
 
 @dataclass(frozen=True)
 class Encoding:
-    form: Form
+    stream_info: StreamInfo
     """The input's."""
     codec: Codec
     layout: Layout
@@ -55,56 +55,58 @@ class Encoding:
     """100 is lossless, but for ProRes."""
 
     @classmethod
-    def choose(cls, form: Form, suffix: str, codec: str | None, quality: int | None) -> Self:
-        chosen = CODECS[codec] if codec else natural_codec(form)
+    def choose(cls, stream_info: StreamInfo, suffix: str, codec: str | None, quality: int | None) -> Self:
+        chosen = CODECS[codec] if codec else natural_codec(stream_info)
         if suffix.lower() not in chosen.suffixes:
-            chosen = CODECS["vp9"] if suffix.lower() == ".webm" else _common_codec(form)
-        usual = 100 if form.lossless and chosen.name == form.codec else _USUAL_QUALITY
+            chosen = CODECS["vp9"] if suffix.lower() == ".webm" else _common_codec(stream_info)
+        usual = 100 if stream_info.lossless and chosen.name == stream_info.codec else _USUAL_QUALITY
         quality = 100 if chosen.name == "ffv1" else quality or usual
-        return cls(form, chosen, _layout(form, chosen, keeps_all=quality == 100), quality)
+        return cls(stream_info, chosen, _layout(stream_info, chosen, keeps_all=quality == 100), quality)
 
     @property
     def caveats(self) -> list[str]:
-        before, after, name = self.form.layout, self.layout, self.codec.name
+        before, after, name = self.stream_info.layout, self.layout, self.codec.name
         remarks = {
             f"{name} is lossy, and the input is not. A .mkv in ffv1 loses nothing.": (
-                self.form.lossless and (self.quality < 100 or name == "prores")
+                self.stream_info.lossless and (self.quality < 100 or name == "prores")
             ),
             f"reduced to {after.bits} bits. --codec ffv1 keeps the depth.": after.bits < before.bits,
             f"{name} has no transparency, so that is left out. --codec ffv1 keeps it.": (
                 before.alpha and not after.alpha
             ),
             f"{name} holds an odd size only as 4:4:4, which some players lack.": (
-                name in ("h264", "hevc") and _is_odd(self.form, before.subsampling)
+                name in ("h264", "hevc") and _is_odd(self.stream_info, before.subsampling)
             ),
         }
         return [text for text, applies in remarks.items() if applies]
 
     def add_stream(self, container: OutputContainer) -> VideoStream:
-        form, layout = self.form, self.layout
+        stream_info, layout = self.stream_info, self.layout
         # The quicker ProRes encoder refuses an odd width.
-        encoder = "prores_ks" if self.codec.name == "prores" and form.width % 2 else self.codec.encoder
-        stream = container.add_stream(encoder, form.rate, self._options(), time_base=form.time_base)
+        encoder = "prores_ks" if self.codec.name == "prores" and stream_info.width % 2 else self.codec.encoder
+        stream = container.add_stream(encoder, stream_info.rate, self._options(), time_base=stream_info.time_base)
         assert isinstance(stream, VideoStream)
         context = stream.codec_context
-        context.width, context.height = form.width, form.height
+        context.width, context.height = stream_info.width, stream_info.height
         context.pix_fmt = _PACKED.get(layout.name, layout.name)
         context.colorspace, context.color_range = layout.matrix, 1 + layout.full_range
-        context.color_primaries, context.color_trc = form.primaries, form.transfer
-        context.field_order = form.field_order
+        context.color_primaries, context.color_trc = stream_info.primaries, stream_info.transfer
+        context.field_order = stream_info.field_order
         context.thread_type, context.thread_count = "AUTO", thread_count()
         # A resumed job starts at the last key frame, so they must be close and need no frame before them.
-        context.gop_size = 1 if self.codec.name == "ffv1" else 48 if form.width * form.height < 3e6 else 12
-        if form.pixel_aspect:
-            context.sample_aspect_ratio = form.pixel_aspect
-        stream.set_display_matrix(form.display_matrix)
+        context.gop_size = (
+            1 if self.codec.name == "ffv1" else 48 if stream_info.width * stream_info.height < 3e6 else 12
+        )
+        if stream_info.pixel_aspect:
+            context.sample_aspect_ratio = stream_info.pixel_aspect
+        stream.set_display_matrix(stream_info.display_matrix)
         if self.codec.name == "hevc" and container.format.name != "matroska":
             context.codec_tag = "hvc1"  # Apple's players take no other
         return stream
 
     def _options(self) -> dict[str, str]:
         lossless, rate_factor = self.quality == 100, 51 * (1 - self.quality / 100) ** 0.6
-        fields = {} if self.form.field_order == PROGRESSIVE else {"flags": "+ildct"}
+        fields = {} if self.stream_info.field_order == PROGRESSIVE else {"flags": "+ildct"}
         match self.codec.name:
             case "h264":
                 loss = {"qp": "0"} if lossless else {"crf": f"{rate_factor:.1f}"}
@@ -117,13 +119,13 @@ class Encoding:
                 return {"crf": str(round(rate_factor * 1.2))} | speed
             case "prores":
                 fitting = _PRORES_PROFILES[4:] if self.layout.subsampling == "444" else _PRORES_PROFILES[3::-1]
-                tag = self.form.tag if self.form.tag in fitting else fitting[0]
+                tag = self.stream_info.tag if self.stream_info.tag in fitting else fitting[0]
                 return {"profile": str(_PRORES_PROFILES.index(tag))} | fields
-        return {"level": "3", "slicecrc": "1"} if min(self.form.width, self.form.height) >= 16 else {}
+        return {"level": "3", "slicecrc": "1"} if min(self.stream_info.width, self.stream_info.height) >= 16 else {}
 
 
-def _layout(form: Form, codec: Codec, *, keeps_all: bool) -> Layout:
-    stored = form.layout
+def _layout(stream_info: StreamInfo, codec: Codec, *, keeps_all: bool) -> Layout:
+    stored = stream_info.layout
     bits = next((bits for bits in codec.depths if bits >= stored.bits), codec.depths[-1])
     if stored.family == "gbr" and codec.name == "ffv1":
         return stored
@@ -132,21 +134,21 @@ def _layout(form: Form, codec: Codec, *, keeps_all: bool) -> Layout:
         layout = replace(
             layout,
             subsampling="444" if keeps_all or (codec.name, stored.family) == ("prores", "gbr") else "420",
-            matrix=usual_matrix(form.width, form.height),
+            matrix=usual_matrix(stream_info.width, stream_info.height),
             full_range=stored.full_range and keeps_all,
         )
     subsampling = layout.subsampling if layout.subsampling in ("420", "422", "444") else "422"
     if codec.name == "prores":
         return replace(
             layout,
-            subsampling="444" if layout.alpha or form.width % 2 else max(subsampling, "422"),
+            subsampling="444" if layout.alpha or stream_info.width % 2 else max(subsampling, "422"),
             full_range=False,
         )
-    is_refused = codec.name in ("h264", "hevc") and _is_odd(form, subsampling)
+    is_refused = codec.name in ("h264", "hevc") and _is_odd(stream_info, subsampling)
     return replace(layout, subsampling="444" if is_refused else subsampling)
 
 
-def _is_odd(form: Form, subsampling: str) -> bool:
+def _is_odd(stream_info: StreamInfo, subsampling: str) -> bool:
     down, across = SUBSAMPLINGS[subsampling]
-    fields = 1 if form.field_order == PROGRESSIVE else down
-    return bool(form.height % (down * fields) or form.width % across)
+    fields = 1 if stream_info.field_order == PROGRESSIVE else down
+    return bool(stream_info.height % (down * fields) or stream_info.width % across)

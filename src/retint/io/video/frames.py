@@ -11,13 +11,13 @@ import numpy as np
 from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
 from retint.io.icc import bt2020, built_in
-from retint.io.metadata import Metadata
+from retint.io.metadata.record import Metadata
 from retint.io.page import Page, Painter
 from retint.io.picture import Picture
 from retint.io.reading import read_array
 from retint.io.strips import strip_rows, turned
-from retint.io.video.form import Form
 from retint.io.video.planes import Layout
+from retint.io.video.stream_info import StreamInfo
 
 _TURNED_BACK = {6: 8, 8: 6}
 _SMALL_BYTES = 2_000_000
@@ -35,7 +35,7 @@ class Encodable:
 @dataclass(frozen=True)
 class VideoFrame:
     decoded: av.VideoFrame
-    form: Form
+    stream_info: StreamInfo
     name: str
     time: int
     duration: int
@@ -45,25 +45,25 @@ class VideoFrame:
         return sum(plane.buffer_size for plane in self.decoded.planes) <= _SMALL_BYTES
 
     def picture(self) -> Picture:
-        layout = self.form.layout
-        rgb = turned(layout.to_rgb(self._planes(), layout.dtype), self.form.orientation)
-        raster = replace(read_array(rgb), metadata=Metadata(profile=_profile(self.form.primaries)))
+        layout = self.stream_info.layout
+        rgb = turned(layout.to_rgb(self._planes(), layout.dtype), self.stream_info.orientation)
+        raster = replace(read_array(rgb), metadata=Metadata(profile=_profile(self.stream_info.primaries)))
         return Picture(self.name, None, (Page(raster),))
 
     def lightness(self, long_side: int) -> Floats:
         luma = self._planes()[0]  # of RGB, green stands in
         while max(luma.shape) >= 2 * long_side and min(luma.shape) > 1:  # halving is far quicker than the rest
             luma = cv2.resize(luma, None, None, 0.5, 0.5, cv2.INTER_AREA)
-        scale = min(1, long_side / max(self.form.width, self.form.height))
-        size = max(1, round(self.form.width * scale)), max(1, round(self.form.height * scale))
-        small = turned(cv2.resize(luma, size, interpolation=cv2.INTER_AREA), self.form.orientation)
-        return _lightnesses(self.form.layout).take(small, mode="clip")
+        scale = min(1, long_side / max(self.stream_info.width, self.stream_info.height))
+        size = max(1, round(self.stream_info.width * scale)), max(1, round(self.stream_info.height * scale))
+        small = turned(cv2.resize(luma, size, interpolation=cv2.INTER_AREA), self.stream_info.orientation)
+        return _lightnesses(self.stream_info.layout).take(small, mode="clip")
 
     def painted(self, paint: Painter, target: Layout) -> Encodable:
-        layout, orientation, planes = self.form.layout, self.form.orientation, self._planes()
+        layout, orientation, planes = self.stream_info.layout, self.stream_info.orientation, self._planes()
         dtype = np.promote_types(layout.dtype, target.dtype)
         rgb = layout.to_rgb(planes, dtype, goes_back=layout.subsampling == target.subsampling)
-        upright, rows = turned(rgb, orientation), strip_rows(self.form.width)
+        upright, rows = turned(rgb, orientation), strip_rows(self.stream_info.width)
         strips = [paint(np.ascontiguousarray(upright[top : top + rows]), top) for top in range(0, len(upright), rows)]
         stored = turned(np.concatenate(strips), _TURNED_BACK.get(orientation, orientation))
         result = target.from_rgb(np.ascontiguousarray(stored))
@@ -74,7 +74,7 @@ class VideoFrame:
         return Encodable(result, self.time, self.duration)
 
     def _planes(self) -> list[Array]:
-        return planes_of(self.decoded, self.form.layout.dtype)
+        return planes_of(self.decoded, self.stream_info.layout.dtype)
 
 
 def _restore_excess(before: Array, after: Array, layout: Layout) -> None:

@@ -15,8 +15,8 @@ from av.video.stream import VideoStream
 
 from retint.core.errors import FileError
 from retint.io.raster import UnsupportedError
-from retint.io.video.form import BOTTOM_FIELD_FIRST, PROGRESSIVE, TOP_FIELD_FIRST, Form
 from retint.io.video.planes import BT709, LUMA_WEIGHTS, SUBSAMPLINGS, UNSPECIFIED, Layout, usual_matrix
+from retint.io.video.stream_info import BOTTOM_FIELD_FIRST, PROGRESSIVE, TOP_FIELD_FIRST, StreamInfo
 
 DAMAGED = "cut short or damaged. Restore it from a copy, or save what is left with 'ffmpeg -i IN -c copy OUT'."
 # A playlist under a video's name would otherwise make FFmpeg open other files, or addresses.
@@ -55,7 +55,7 @@ def main_stream(container: InputContainer) -> VideoStream:
     return streams[0]
 
 
-def read_form(container: InputContainer) -> tuple[Form, av.VideoFrame]:
+def read_stream_info(container: InputContainer) -> tuple[StreamInfo, av.VideoFrame]:
     """With the first frame, because only frames tell their rotation and true colour tags."""
     stream, settings = main_stream(container), b""
     context = stream.codec_context
@@ -68,7 +68,7 @@ def read_form(container: InputContainer) -> tuple[Form, av.VideoFrame]:
     frame, codec = frames[0], context.codec
     _check_colors(frame, stream)
     matrix = frame.side_data.get("DISPLAYMATRIX")
-    form = Form(
+    stream_info = StreamInfo(
         width=frame.width,
         height=frame.height,
         layout=_layout(frame),
@@ -84,7 +84,7 @@ def read_form(container: InputContainer) -> tuple[Form, av.VideoFrame]:
         field_order=_field_order(frame, context.field_order),
         display_matrix=None if matrix is None else struct.unpack("=9i", bytes(matrix)),
     )
-    return form, frame
+    return stream_info, frame
 
 
 def _field_order(frame: av.VideoFrame, stated: int) -> int:

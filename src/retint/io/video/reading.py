@@ -21,10 +21,10 @@ from retint.core.threads import thread_count
 from retint.io.picture import Picture
 from retint.io.raster import UnsupportedError
 from retint.io.video.encoding import usual_suffix
-from retint.io.video.form import Form
 from retint.io.video.frames import VideoFrame
 from retint.io.video.lengths import is_cut_off
-from retint.io.video.opening import DAMAGED, main_stream, opened, read_form
+from retint.io.video.opening import DAMAGED, main_stream, opened, read_stream_info
+from retint.io.video.stream_info import StreamInfo
 
 _SEEK_MARGIN_SECONDS = 3
 
@@ -34,7 +34,7 @@ class Video:
     """A Film in a file."""
 
     path: Path
-    form: Form
+    stream_info: StreamInfo
     first: Picture
     seconds: float
     """0 if the file does not say."""
@@ -52,15 +52,15 @@ class Video:
         with opened(path) as container:
             if is_cut_off(path, container.format.name):
                 raise UnsupportedError(DAMAGED)
-            form, frame = read_form(container)
+            stream_info, frame = read_stream_info(container)
             stream = main_stream(container)
-            first = replace(_wrapped(frame, form, path, 0).picture(), path=path)
+            first = replace(_wrapped(frame, stream_info, path, 0).picture(), path=path)
             seconds = (container.duration or 0) / av.time_base
             subtitles = frozenset(str(each.name) for each in container.streams.subtitles if each.codec_context)
-            return cls(path, form, first, seconds, stream.frames or round(seconds * form.rate), subtitles)
+            return cls(path, stream_info, first, seconds, stream.frames or round(seconds * stream_info.rate), subtitles)
 
     def result_suffix(self, codec: str | None) -> str:
-        return usual_suffix(self.form, self.path.suffix, codec, self.subtitles)
+        return usual_suffix(self.stream_info, self.path.suffix, codec, self.subtitles)
 
     def frames(self, start: int) -> Iterator[VideoFrame]:
         if start == 0:
@@ -68,7 +68,7 @@ class Video:
         time = self.known_times[start]
         # Containers without an index may land too late, or amid frames that do not decode.
         with suppress(FileError, StopIteration):
-            earlier = time - int(_SEEK_MARGIN_SECONDS / self.form.time_base)
+            earlier = time - int(_SEEK_MARGIN_SECONDS / self.stream_info.time_base)
             sought = dropwhile(lambda frame: frame.time < time, self._decode(earlier, whole_from=time))
             if (found := next(sought)).time == time:
                 return chain([found], sought)
@@ -78,7 +78,7 @@ class Video:
         first = next(self._decode())
         yield first
         for number in range(1, count):
-            time = first.time + int(self.seconds * number / count / self.form.time_base)
+            time = first.time + int(self.seconds * number / count / self.stream_info.time_base)
             with suppress(FileError, StopIteration):  # the reading in order reports any damage
                 yield next(self._decode(time))
 
@@ -97,9 +97,9 @@ class Video:
                 time = self._in_order(time, last)
                 if decoded.is_corrupt and (whole_from is None or time >= whole_from):
                     raise UnsupportedError(f"at {self._clock(time)}, {DAMAGED}")
-                if (decoded.width, decoded.height) != (self.form.width, self.form.height):
+                if (decoded.width, decoded.height) != (self.stream_info.width, self.stream_info.height):
                     raise UnsupportedError(f"changes its size at {self._clock(time)}. Split it there.")
-                yield (last := _wrapped(decoded, self.form, self.path, time))
+                yield (last := _wrapped(decoded, self.stream_info, self.path, time))
             if last and container.format.name == "mxf" and stream.duration:
                 missing = (stream.start_time or 0) + stream.duration - last.time - last.duration
                 if missing >= last.duration:
@@ -111,13 +111,13 @@ class Video:
         if time is None:
             return last.time + last.duration
         if time <= last.time:
-            if (last.time - time) * self.form.time_base > 1:
+            if (last.time - time) * self.stream_info.time_base > 1:
                 raise UnsupportedError(f"its clock starts anew at {self._clock(last.time)}. Split it there.")
             return last.time + 1
         return time
 
     def _clock(self, time: int) -> str:
-        return f"{float(time * self.form.time_base):.1f} s"
+        return f"{float(time * self.stream_info.time_base):.1f} s"
 
 
 def _timed(container: InputContainer, stream: VideoStream) -> Iterator[tuple[av.VideoFrame, int | None]]:
@@ -133,8 +133,8 @@ def _timed(container: InputContainer, stream: VideoStream) -> Iterator[tuple[av.
             yield frame, (heapq.heappop(numbers) if numbers else None) if numbered else frame.pts
 
 
-def _wrapped(decoded: av.VideoFrame, form: Form, path: Path, time: int) -> VideoFrame:
-    duration = decoded.duration or max(1, round(1 / Fraction(form.rate * form.time_base)))
-    if decoded.format.name.replace("yuvj", "yuv") != form.layout.name:
-        decoded = decoded.reformat(format=form.layout.name, threads=1)
-    return VideoFrame(decoded, form, str(path), time, duration)
+def _wrapped(decoded: av.VideoFrame, stream_info: StreamInfo, path: Path, time: int) -> VideoFrame:
+    duration = decoded.duration or max(1, round(1 / Fraction(stream_info.rate * stream_info.time_base)))
+    if decoded.format.name.replace("yuvj", "yuv") != stream_info.layout.name:
+        decoded = decoded.reformat(format=stream_info.layout.name, threads=1)
+    return VideoFrame(decoded, stream_info, str(path), time, duration)

@@ -15,13 +15,13 @@ from retint.core.errors import FileError
 from retint.core.files import whole_file
 from retint.core.progress import notice
 from retint.core.stopping import check_stop
+from retint.io.video.codecs import CONTAINERS, JOB
 from retint.io.video.encoding import Encoding
-from retint.io.video.form import BOTTOM_FIELD_FIRST, TOP_FIELD_FIRST, Form
 from retint.io.video.frames import Encodable, planes_of
 from retint.io.video.journal import Entry, journal_for
-from retint.io.video.kinds import CONTAINERS, JOB
 from retint.io.video.matroska import set_display_shape
 from retint.io.video.opening import opened
+from retint.io.video.stream_info import BOTTOM_FIELD_FIRST, TOP_FIELD_FIRST, StreamInfo
 from retint.io.video.tracks import Tracks
 
 
@@ -58,7 +58,7 @@ def write_video(
                 nonlocal count
                 check_stop()
                 if tracks:
-                    tracks.write_until(entry.decoding_time * encoding.form.time_base)
+                    tracks.write_until(entry.decoding_time * encoding.stream_info.time_base)
                 output.mux(encoder.packet(entry))
                 count += 1
 
@@ -77,14 +77,14 @@ def write_video(
         finally:
             with suppress(av.FFmpegError):
                 output.close()
-        _keep_pixel_aspect(partial, path, encoding.form)
+        _keep_pixel_aspect(partial, path, encoding.stream_info)
     return count
 
 
-def _keep_pixel_aspect(partial: Path, path: Path, form: Form) -> None:
-    if CONTAINERS[path.suffix.lower()] in ("matroska", "webm") and (aspect := form.pixel_aspect):
-        shape = Fraction(form.width, form.height) * aspect
-        if not set_display_shape(partial, shape, form.height) and aspect != 1:
+def _keep_pixel_aspect(partial: Path, path: Path, stream_info: StreamInfo) -> None:
+    if CONTAINERS[path.suffix.lower()] in ("matroska", "webm") and (aspect := stream_info.pixel_aspect):
+        shape = Fraction(stream_info.width, stream_info.height) * aspect
+        if not set_display_shape(partial, shape, stream_info.height) and aspect != 1:
             notice(f"{path}: cannot state its pixel aspect of {aspect}. Write a .mkv or a .mp4.")
 
 
@@ -92,14 +92,14 @@ def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:
     options = {"avoid_negative_ts": "disabled"}  # or sound that starts early would move every frame
     if container in ("mp4", "mov"):
         options["movflags"] = "+faststart+use_metadata_tags+write_colr"
-        options["movie_timescale"] = str(encoding.form.time_base.denominator)  # for an exact start
+        options["movie_timescale"] = str(encoding.stream_info.time_base.denominator)  # for an exact start
     return av.open(str(path.absolute()), "w", container, container_options=options, metadata_errors="surrogateescape")
 
 
 class _Encoder:
     def __init__(self, output: OutputContainer, encoding: Encoding) -> None:
         self.stream = encoding.add_stream(output)
-        self._form, self._layout = encoding.form, encoding.layout
+        self._form, self._layout = encoding.stream_info, encoding.layout
         self._graph: Graph | None = None
         self._durations: dict[int, int] = {}
         self._last_decoded: int | None = None
@@ -125,11 +125,11 @@ class _Encoder:
         return Entry(time, decoding_time, self._durations.pop(time), packet.is_keyframe, bytes(packet))
 
     def _tagged(self, encodable: Encodable) -> av.VideoFrame:
-        form, layout, context = self._form, self._layout, self.stream.codec_context
-        frame = av.VideoFrame(form.width, form.height, layout.name)
+        stream_info, layout, context = self._form, self._layout, self.stream.codec_context
+        frame = av.VideoFrame(stream_info.width, stream_info.height, layout.name)
         for plane, painted in zip(planes_of(frame, layout.dtype), encodable.planes, strict=True):
             plane[:] = painted
-        frame.pts, frame.time_base = encodable.time, form.time_base
+        frame.pts, frame.time_base = encodable.time, stream_info.time_base
         frame.colorspace, frame.color_range = context.colorspace, context.color_range
         frame.color_primaries, frame.color_trc = context.color_primaries, context.color_trc
         self._graph = self._graph or self._marking_graph()
@@ -138,21 +138,21 @@ class _Encoder:
 
     def _marking_graph(self) -> Graph:
         """Encoders read the field order and pixel aspect from each frame, where only filters can set them."""
-        form, context, graph = self._form, self.stream.codec_context, Graph()
+        stream_info, context, graph = self._form, self.stream.codec_context, Graph()
         fields = (
             "tff"
-            if form.field_order in TOP_FIELD_FIRST
+            if stream_info.field_order in TOP_FIELD_FIRST
             else "bff"
-            if form.field_order in BOTTOM_FIELD_FIRST
+            if stream_info.field_order in BOTTOM_FIELD_FIRST
             else "prog"
         )
-        aspect = form.pixel_aspect or 0
+        aspect = stream_info.pixel_aspect or 0
         graph.link_nodes(
             graph.add(
                 "buffer",
-                video_size=f"{form.width}x{form.height}",
+                video_size=f"{stream_info.width}x{stream_info.height}",
                 pix_fmt=self._layout.name,
-                time_base=str(form.time_base),
+                time_base=str(stream_info.time_base),
                 colorspace=str(context.colorspace),
                 range=str(context.color_range),
             ),

@@ -1,0 +1,1 @@
+"""Running an operation over files and folders, here or on a cluster."""

@@ -1,0 +1,97 @@
+"""One picture's colours, decided but not yet rendered."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retint.color.space import SRGB
+from retint.colorization.chroma import ChromaPainter
+from retint.colorization.estimate import Estimate
+from retint.colorization.hints import Hints, Point
+from retint.core.arrays import Floats
+from retint.core.errors import UsageError
+from retint.io.picture import Picture, RenderPlan, Source
+from retint.vision.filters import resize, scaled_shape
+
+_UNSURE = 0.35
+"""Confidence below this counts as unsure."""
+_MUCH_UNSURE = 0.3
+_MOST_SATURATION = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """From `Colorizer.draft`."""
+
+    picture: Picture
+    estimate: Estimate
+    method: str
+    reads: tuple[Path, ...]
+    """The files that it was made from, which no result may replace."""
+    picked: tuple[str, ...]
+    """The photos chosen for it from a library, most alike first."""
+
+    @property
+    def confidence(self) -> Floats:
+        """A small map over the whole picture: 0 where the references lack a thing or disagree about it, up to 1."""
+        return self.estimate.confidence
+
+    @property
+    def unsure(self) -> float:
+        """The share of the picture with little confidence."""
+        return float(np.mean(self.estimate.sureness < _UNSURE))
+
+    @property
+    def is_much_unsure(self) -> bool:
+        """Whether the user should be told. The paper's method is unsure everywhere."""
+        return self.method != "paper" and self.unsure > _MUCH_UNSURE
+
+    def suggestions(self, x: float, y: float) -> list[str]:
+        """Likely colours for a pixel, as "#rrggbb" at its own lightness. The first is the one it has now."""
+        down, across = np.clip([y / self.picture.height, x / self.picture.width], 0, 0.9999)
+        small = self.estimate.lightness
+        lightness = small[int(down * small.shape[0]), int(across * small.shape[1])]
+        lab = np.array([(lightness, *color) for color in self.estimate.suggestions(down, across)])
+        return list(
+            dict.fromkeys("#" + bytes(rgb).hex() for rgb in (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8))
+        )
+
+    def render(
+        self,
+        onto: Source | None = None,
+        *,
+        hints: Source | None = None,
+        points: Iterable[Point] = (),
+        saturation: float = 1.0,
+    ) -> Picture:
+        """The first page in colour. `onto` is a copy of the picture to paint instead, say a smaller one."""
+        canvas = self.picture if onto is None else Picture.open(onto)
+        given = Hints.of(hints, points)
+        first_page = replace(canvas, pages=canvas.pages[:1], reads=(*canvas.reads, *self.reads, *given.files))
+        return first_page.repaint(lambda page: self.render_plan(given, saturation, page))
+
+    def render_plan(self, hints: Hints, saturation: float, canvas: Picture) -> RenderPlan:
+        check_saturation(saturation)
+        chroma = self.estimate.chroma(hints.dabs(self.picture), saturation)
+        facts: dict[str, Any] = {"method": self.method, "unsure": round(self.unsure, 3)}
+        if self.picked:
+            facts |= {"references": list(self.picked), "summary": f"like {', '.join(self.picked)}"}
+        painter = ChromaPainter(chroma, canvas.space, canvas.height, canvas.width)
+        return RenderPlan(painter, facts, estimated=self.method)
+
+    def confidence_picture(self) -> Picture:
+        """The confidence as a grey picture, white where it is high, at the picture's size up to 2048 pixels."""
+        size = self.picture.height, self.picture.width
+        enlarged = resize(self.confidence, scaled_shape(size, min(max(size), 2048)))
+        return replace(Picture.open((enlarged * 255 + 0.5).astype(np.uint8)), reads=self.reads)
+
+
+def check_saturation(saturation: object) -> None:
+    if not (isinstance(saturation, Real) and 0 <= float(saturation) <= _MOST_SATURATION):
+        raise UsageError(
+            f"saturation must be from 0 to {_MOST_SATURATION}, not {saturation!r}. 1 leaves it as estimated."
+        )

@@ -1,0 +1,155 @@
+"""A change of colours that can be applied to any picture, saved, and exported as a lookup table."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from retint.color.baking import TableMap, alike, bake, weakened
+from retint.color.lut import Lut
+from retint.color.space import SRGB, RgbSpace
+from retint.colormap.object_map import ObjectMap
+from retint.colormap.rendering import Layer, LayerPainter
+from retint.colormap.storage import ColorMapping, mapping_arrays, read_mapping
+from retint.core.arrays import Array
+from retint.core.cache import digest
+from retint.core.errors import UsageError
+from retint.core.files import PathLike
+from retint.io.luts.files import ENCODERS, write_lut
+from retint.io.model_file import ModelFile, write_model
+from retint.io.outputs import guard_output
+from retint.io.picture import Picture, RenderPlan, Source
+from retint.operations.base import Operation
+from retint.operations.masks import FINE_MASK_SIDE, mask_digest, open_mask, read_mask
+from retint.operations.options import check_strength
+
+if TYPE_CHECKING:
+    from retint.printing.printer import Printer
+
+KIND = "color-map"
+SUFFIXES = (".retint", *ENCODERS)
+
+
+@dataclass(frozen=True, eq=False)
+class ColorMap:
+    """Get one from `fit`, `from_print` or `retint.load`. Defined on CIELAB, it serves any profile."""
+
+    mapping: ColorMapping = field(repr=False)
+    """A function from (n, 3) L*a*b* colours to new ones."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """How it was made: the pairing, ΔE before and after where known, and a one-line "summary"."""
+    reads: tuple[Path, ...] = ()
+    """The files that it was made from, which `save` never replaces."""
+    strength: float = 1.0
+    printer: "Printer | None" = field(default=None, repr=False)
+    """Fresh from `from_print`: the measured printer, which `print_report` draws."""
+
+    @classmethod
+    def fit(
+        cls,
+        source: Source | Iterable[Source],
+        *,
+        like: Source | Iterable[Source],
+        method: str = "objects",
+        mask: Source | None = None,
+        like_mask: Source | Iterable[Source] | None = None,
+        seed: int = 0,
+    ) -> "ColorMap":
+        """Learn the one map that gives the sources the references' colours. `Matcher` has more options."""
+        from retint.matching.matcher import Matcher
+
+        return Matcher(like, method=method, mask=mask, like_mask=like_mask, seed=seed).fit(source)
+
+    @classmethod
+    def from_print(
+        cls,
+        original: Source | Iterable[Source],
+        scan: Source | Iterable[Source],
+        *,
+        method: str = "objects",
+        intent: str = "relative",
+        seed: int = 0,
+    ) -> "ColorMap":
+        """Learn the correction that makes a printer's prints match their originals.
+
+        `original` is the file that was printed and `scan` a scan or photo of the print; or two lists of them.
+        The intent "relative" keeps printable colours exact; "perceptual" gives that up for shadow detail.
+        """
+        from retint.printing.pipeline import calibrate
+
+        return calibrate(original, scan, method=method, intent=intent, seed=seed)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> "ColorMap":
+        facts, strength = file.settings.get("facts"), file.settings.get("strength")
+        file.require(isinstance(facts, dict) and isinstance(strength, float) and 0 <= strength <= 1, "bad settings")
+        return cls(read_mapping(file), file.settings["facts"], (file.path.absolute(),), file.settings["strength"])
+
+    def lut(self, space: RgbSpace = SRGB, *, strength: float = 1.0) -> Lut:
+        """The table that does this to pixels encoded in `space`."""
+        strength = check_strength(strength) * self.strength
+        if strength == 1 and isinstance(self.mapping, TableMap) and alike(space, self.mapping.space):
+            return self.mapping.lut
+        key = space.to_xyz.tobytes() + space.curves.tobytes(), strength
+        if (lut := self._baked.get(key)) is None:
+            # A smooth map needs few nodes, unless a wide gamut spreads them thin.
+            smooth = isinstance(self.mapping, ObjectMap) and space.from_xyz[0, 0] > 1.5
+            if len(self._baked) >= 8:
+                self._baked.clear()
+            lut = self._baked[key] = bake(weakened(self.mapping, strength), space, 33 if smooth else 65)
+        return lut
+
+    @cached_property
+    def _baked(self) -> dict[tuple[bytes, float], Lut]:
+        return {}
+
+    def using(self, *, strength: float = 1.0, only: Source | None = None) -> "ApplyOperation":
+        """The operation that applies it: at a `strength` from 0 to 1, and `only` where that mask is white."""
+        return ApplyOperation(self, check_strength(strength), None if only is None else open_mask(only))
+
+    @overload
+    def apply(self, source: Array, *, strength: float = ..., only: Source | None = ...) -> Array: ...
+    @overload
+    def apply(self, source: PathLike | Picture, *, strength: float = ..., only: Source | None = ...) -> Picture: ...
+    def apply(self, source: Source, *, strength: float = 1.0, only: Source | None = None) -> Picture | Array:
+        """An array gives an array of the same size, dtype and alpha. Anything else gives a Picture."""
+        return self.using(strength=strength, only=only).apply(source)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """As .retint, or as a table for sRGB: .cube, HaldCLUT .png, or ICC device link .icc."""
+        target = guard_output(check_map_suffix(path), reads=self.reads, overwrite=overwrite)
+        if target.suffix.lower() in ENCODERS:
+            write_lut(target, self.lut())
+        else:
+            settings = {"facts": dict(self.facts), "strength": float(self.strength)}
+            write_model(target, KIND, settings, mapping_arrays(self.mapping))
+
+
+def check_map_suffix(path: PathLike) -> PathLike:
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise UsageError(f"{path}: a colour map is saved as {', '.join(SUFFIXES)}. Use one of these endings.")
+    return path
+
+
+class ApplyOperation(Operation):
+    """A colour map, with how strongly and where to apply it."""
+
+    word = "graded"
+
+    def __init__(self, color_map: ColorMap, strength: float, only: Picture | None) -> None:
+        self.color_map, self.strength, self.only = color_map, strength, only
+        self.reads = color_map.reads + (only.reads if only else ())
+
+    def plan(self, page: Picture) -> RenderPlan:
+        mask = read_mask(self.only, page, FINE_MASK_SIDE) if self.only else None
+        layer = Layer(self.color_map.lut(page.space, strength=self.strength), mask)
+        return RenderPlan(LayerPainter([layer], page.height, page.width))
+
+    def fingerprint(self, source: Path) -> str:
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        options = self.strength * self.color_map.strength, mask_digest(self.only, FINE_MASK_SIDE)
+        return digest(options, *mapping_arrays(self.color_map.mapping).values())

@@ -1,0 +1,1 @@
+"""Lookup tables as files: .cube, HaldCLUT and ICC device links."""

@@ -1,0 +1,1 @@
+"""EXIF, IPTC and XMP, and the one record that holds them for all formats."""

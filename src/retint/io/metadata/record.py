@@ -1,0 +1,117 @@
+"""Everything in a picture file but its pixels, in one form for all formats."""
+
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from retint.io.metadata import exif, iptc, xmp
+from retint.io.metadata.ifd import Directory
+
+METRES_PER_INCH = 0.0254
+IPTC = 1028
+# Photoshop's resources that stay true: caption, IPTC, copyright flag, URL, IPTC digest.
+_LASTING_RESOURCES = {1008, IPTC, 1034, 1035, 1061}
+_PATH_RESOURCES = range(2000, 3000)
+ESTIMATED, METHOD, JOB = "retint:ColorsEstimated", "retint:Method", "retint:Job"
+
+
+@dataclass(frozen=True)
+class Metadata:
+    profile: bytes = b""
+    orientation: int = 1
+    dpi: tuple[float, float] | None = None
+    tags: Directory = field(default_factory=dict)
+    byte_order: str = "<"
+    xmp: bytes = b""
+    resources: Mapping[int, tuple[bytes, bytes]] = field(default_factory=dict)
+    """Photoshop's image resources, each with its name. One of them is the IPTC record."""
+    texts: tuple[tuple[bytes, bytes], ...] = ()
+    """PNG's keywords with their UTF-8 texts, and JPEG's comments under the keyword "Comment"."""
+    subsampled: bool = False
+    """The source was a JPEG with colour at half resolution."""
+    lossless: bool = False
+    """The source was a lossless WebP."""
+    ten_bit: bool = False
+    """The source was an AVIF or HEIC of 10 bits, which more programs read than 12."""
+
+    def with_tags(self, tags: Directory, byte_order: str) -> "Metadata":
+        return replace(
+            self,
+            orientation=exif.orientation(tags),
+            dpi=self.dpi or exif.resolution(tags),
+            tags=exif.descriptive(tags),
+            byte_order=byte_order,
+        )
+
+    def with_exif(self, block: bytes) -> "Metadata":
+        return self.with_tags(*exif.parse_block(block))
+
+    @property
+    def iptc(self) -> bytes:
+        return self.resources.get(IPTC, (b"", b""))[1]
+
+    def comments(self) -> list[bytes]:
+        """The texts, for a format that has no keywords."""
+        return [text if keyword == b"Comment" else keyword + b": " + text for keyword, text in self.texts]
+
+    def exif_block(self, *, always: bool = False) -> bytes:
+        """Empty if there are no tags, unless the format `always` needs EXIF to state a resolution."""
+        needed = self.tags or (always and self.dpi)
+        return exif.pack_block(self.tags, self.byte_order, self.dpi) if needed else b""
+
+    def xmp_with_iptc(self) -> bytes:
+        return iptc.merged_into(self.xmp, self.iptc)
+
+    def photoshop_block(self) -> bytes:
+        return b"".join(
+            b"8BIM%s%s%s%s" % (key.to_bytes(2), _even(bytes([len(name)]) + name), len(data).to_bytes(4), _even(data))
+            for key, (name, data) in self.resources.items()
+        )
+
+    def upright(self) -> "Metadata":
+        """As it applies once the pixels have been turned and repainted."""
+        kept = _LASTING_RESOURCES.union(_PATH_RESOURCES if self.orientation == 1 else ())
+        return replace(
+            self,
+            orientation=1,
+            dpi=self.dpi[::-1] if self.dpi and self.orientation > 4 else self.dpi,
+            xmp=xmp.refreshed(self.xmp),
+            resources={key: resource for key, resource in self.resources.items() if key in kept},
+        )
+
+    def stripped(self) -> "Metadata":
+        """Only what is needed to show and print the picture, and the warning that its colours are a guess."""
+        bare = replace(self, tags={}, xmp=b"", resources={}, texts=())
+        return bare.noting(estimated=xmp.read_property(self.xmp, METHOD))
+
+    def noting(self, *, estimated: str | None = None, job: str | None = None) -> "Metadata":
+        packet = self.xmp
+        if estimated:
+            packet = xmp.with_property(xmp.with_property(packet, ESTIMATED, "True"), METHOD, estimated)
+        if job:
+            packet = xmp.with_property(packet, JOB, job)
+        return replace(self, xmp=packet)
+
+
+def metric_dpi(dots_per_metre: float) -> float:
+    """Whole dots per metre cannot say 300 dpi exactly, but that is what they mean."""
+    dpi = dots_per_metre * METRES_PER_INCH
+    return round(dpi) if dpi > 1 and abs(dpi - round(dpi)) < METRES_PER_INCH else dpi
+
+
+def parse_resources(block: bytes) -> dict[int, tuple[bytes, bytes]]:
+    """Photoshop's resource block, or a bare IPTC record."""
+    if block.startswith(b"\x1c"):
+        return {IPTC: (b"", block)}
+    resources, at = {}, 0
+    while block.startswith(b"8BIM", at) and at + 12 <= len(block):
+        key, name_length = struct.unpack_from(">HB", block, at + 4)
+        start = at + 12 + name_length // 2 * 2
+        size = int.from_bytes(block[start - 4 : start])
+        resources[key] = block[at + 7 : at + 7 + name_length], block[start : start + size]
+        at = start + size + size % 2
+    return resources
+
+
+def _even(data: bytes) -> bytes:
+    return data + bytes(len(data) % 2)

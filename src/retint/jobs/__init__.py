@@ -1,1 +1,0 @@
-"""Files to files: outputs, batches and video."""

@@ -1,1 +1,0 @@
-"""The models as users see them: they take pictures, render, save and load."""

@@ -1,0 +1,95 @@
+"""Moving skin, sky, foliage and remembered objects towards their preferred colours."""
+
+from dataclasses import astuple
+from functools import partial
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from retint.color.baking import bake
+from retint.colormap.pairs import lab_image_of
+from retint.colormap.rendering import UNCHANGED, Layer, LayerPainter
+from retint.core.arrays import Array
+from retint.core.cache import digest
+from retint.core.errors import FileError, FitError, MissingError
+from retint.core.files import PathLike
+from retint.io.colors_file import read_colors
+from retint.io.picture import Picture, RenderPlan, Source
+from retint.operations.base import Operation
+from retint.operations.options import check_strength
+from retint.preferred.built_in import built_in_colors
+from retint.preferred.detection import Found, find_objects
+from retint.vision.monochrome import is_monochrome
+from retint.vision.weights import weights_path
+
+
+def require_weights(verb: str) -> None:
+    try:
+        weights_path()
+    except MissingError as error:
+        raise MissingError(f"{verb} needs the backbone's weights to recognise objects. {error}") from error
+
+
+class Preference(Operation):
+    """Finds skin, sky and foliage, and moves each towards its preferred colour. Lightness stays.
+
+    `colors` is a TOML file that changes those three or adds objects, as `remember` writes it.
+    `strength`, from 0 to 1, scales every move.
+    """
+
+    word = "preferred"
+
+    def __init__(self, colors: PathLike | None = None, *, strength: float = 1.0) -> None:
+        self.strength = check_strength(strength)
+        built_in, own = built_in_colors(), {}
+        if colors is not None:
+            if not (own := read_colors(Path(colors), built_in)):
+                raise FileError(f"{colors}: names no colours. Add a table such as [skin], or leave it out.")
+            self.reads = (Path(colors).absolute(),)
+        # The user's own objects come first, so that a remembered hedge is not also moved as foliage.
+        self.colors = {name: color for name, color in own.items() if name not in built_in} | built_in | own
+        require_weights("prefer")
+
+    def plan(self, page: Picture) -> RenderPlan:
+        if not (objects := self._find(page)):
+            return RenderPlan(UNCHANGED, {"objects": [], "summary": "nothing to change"})
+        layers = [Layer(bake(partial(each.move.within, page.space), page.space, 33), each.mask) for each in objects]
+        facts = [_facts(each) for each in objects]
+        summary = ", ".join(f"{each['name']} moved by ΔE {each['shift']:.1f}" for each in facts)
+        return RenderPlan(LayerPainter(layers, page.height, page.width), {"objects": facts, "summary": summary})
+
+    def fingerprint(self, source: Path) -> str:
+        return digest(self.strength, [(name, astuple(color)) for name, color in self.colors.items()])
+
+    def _find(self, page: Picture) -> list[Found]:
+        try:
+            view = lab_image_of(page)
+        except FitError:  # nothing is visible
+            return []
+        if is_monochrome(view.lab, view.weight):  # a sepia face is no fault
+            return []
+        return find_objects(view.lab, view.weight, self.colors, self.strength)
+
+
+def _facts(found: Found) -> dict[str, Any]:
+    before, shift = found.move.centre.astype(float), found.move.shift
+    return {
+        "name": found.name,
+        "area": round(found.area, 4),
+        "before": before.round(1).tolist(),
+        "after": np.add(before, [0, shift.real, shift.imag]).round(1).tolist(),
+        "shift": round(abs(shift), 1),
+    }
+
+
+@overload
+def prefer(source: Array, *, colors: PathLike | None = ..., strength: float = ...) -> Array: ...
+@overload
+def prefer(source: PathLike | Picture, *, colors: PathLike | None = ..., strength: float = ...) -> Picture: ...
+def prefer(source: Source, *, colors: PathLike | None = None, strength: float = 1.0) -> Picture | Array:
+    """Move skin, sky and foliage towards their preferred colours. The options are those of `Preference`.
+
+    An array gives an array of the same size, dtype and alpha. Anything else gives a Picture.
+    """
+    return Preference(colors, strength=strength).apply(source)

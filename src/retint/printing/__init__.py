@@ -1,0 +1,1 @@
+"""Learning a printer's correction from scans of its prints."""

@@ -1,0 +1,99 @@
+"""Painting a film's frames on all cores, into a video file."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retint.colorization.operation import ColorizeOperation
+from retint.core.errors import FileError
+from retint.io.icc import built_in
+from retint.io.picture import RenderPlan
+from retint.io.raster import ALPHA
+from retint.io.video import sequence
+from retint.io.video.codecs import ESTIMATED, JOB
+from retint.io.video.encoding import Encoding
+from retint.io.video.frames import Encodable
+from retint.io.video.planes import Layout
+from retint.io.video.reading import Video
+from retint.io.video.stream_info import StreamInfo
+from retint.io.video.writing import write_video
+from retint.io.writing import SaveOptions, without_spares
+from retint.operations.base import Operation
+from retint.video.planning import painted_frames, planner_for
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """One video file that is to be written."""
+
+    operation: Operation
+    target: Path
+    save_options: SaveOptions
+    codec: str | None
+    stamp: str
+    resume: bool
+
+    def from_video(self, source: Path) -> Mapping[str, Any]:
+        video = Video.open(source)
+        planner = planner_for(self.operation, video)
+        encoding = self._encoding(video.stream_info)
+
+        def render(times: Sequence[int]) -> Generator[Encodable]:
+            video.known_times.extend(times)
+            return painted_frames(
+                video,
+                planner,
+                max(0, len(times) - 1),
+                lambda index, frame, plan: frame.painted(plan.paint, encoding.layout),
+            )
+
+        return self._write(encoding, render, source)
+
+    def from_sequence(self, film: sequence.Sequence, rate: Fraction) -> Mapping[str, Any]:
+        planner, raster = planner_for(self.operation, film), film.first.pages[0].raster
+        layout = Layout("gbr", 8 if raster.dtype == np.uint8 else 16, alpha=ALPHA in raster.extras)
+        width, height = film.first.width, film.first.height
+        stream_info = StreamInfo(
+            width=width, height=height, layout=layout, rate=rate, time_base=1 / rate, codec="", lossless=True
+        )
+        encoding = self._encoding(stream_info)
+
+        def paint(index: int, frame: sequence.StillFrame, plan: RenderPlan) -> Encodable:
+            page = frame.picture().repaint(lambda _: plan).pages[0]
+            pixels = without_spares(page.sheet(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha).gather()
+            planes = encoding.layout.from_rgb(np.ascontiguousarray(pixels[..., :3]))
+            if encoding.layout.alpha:
+                opacity = pixels[..., 3] if pixels.shape[2] > 3 else np.full_like(pixels[..., 0], 2**layout.bits - 1)
+                planes.append(encoding.layout.alpha_from(opacity, layout))
+            return Encodable(planes, index, 1)
+
+        return self._write(encoding, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None)
+
+    def _encoding(self, stream_info: StreamInfo) -> Encoding:
+        if self.save_options.profile:
+            raise FileError(f"{self.target}: a video holds no ICC profile. Leave out --output-profile.")
+        return Encoding.choose(stream_info, self.target.suffix, self.codec, self.save_options.quality)
+
+    def _write(
+        self,
+        encoding: Encoding,
+        render: Callable[[Sequence[int]], Generator[Encodable]],
+        source: Path | None,
+    ) -> Mapping[str, Any]:
+        tags, facts = {JOB: self.stamp}, {"codec": encoding.codec.name}
+        if isinstance(self.operation, ColorizeOperation):
+            tags[ESTIMATED] = facts["method"] = self.operation.colorizer.method
+        count = write_video(
+            self.target,
+            encoding,
+            render,
+            source=source,
+            tags=tags,
+            strip=self.save_options.strip,
+            resume=self.resume,
+        )
+        return facts | {"frames": count, "summary": f"{count} frames, {encoding.codec.name}"}
