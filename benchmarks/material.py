@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import retint
-from retint.io.finding import open_pictures
+from retint.io.sources import open_pictures
 
 Pixels = NDArray[np.uint8]
 

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 
 from retint.color.space import SRGB
-from retint.io.finding import open_pictures
+from retint.io.sources import open_pictures
 from retint.vision.backbone import load_backbone
 from retint.vision.components import k_means
 from retint.vision.filters import resize, scaled_shape

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retint.io.finding import open_pictures
+from retint.io.sources import open_pictures
 from retint.preferred.built_in import PROBES, built_in_colors
 from retint.preferred.moves import eligible, tints, typical
 from retint.preferred.probes import fit_probes, patch_shares

@@ -49,13 +49,29 @@ def splicing(path):
 def test_a_cube_file(tmp_path):
     rows = "".join(f"{r / 2} {g / 2} {b / 2}\n" for b, g, r in np.ndindex(3, 3, 3))
     (path := tmp_path / "a.cube").write_text(f'TITLE "a"\nLUT_3D_SIZE 3\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 1 1\n{rows}')
-    assert 0 < refusals(path, splicing(path), 150) < 150
+    whole = path.read_text()
+    assert 0 < refusals(path, splicing(path), 150) < 150  # it has no checksum, so another number is another table
+    lines = whole.splitlines(keepends=True)
+    for at in range(4, len(lines)):
+        for row in ("", "0 0\n", "0 nan 0\n", "0 x 0\n", lines[at] * 2):
+            path.write_text("".join([*lines[:at], row, *lines[at + 1 :]]))
+            with pytest.raises(retint.FileError):
+                retint.load(path)
 
 
 @pytest.mark.parametrize("make", MODELS)
-def test_a_models_bytes(tmp_path, examples, make):
+def test_a_model_with_changed_bytes_is_refused_or_gives_the_same_pixels(tmp_path, examples, make):
     make(examples).save(path := tmp_path / "a.retint")
-    assert refusals(path, splicing(path), 100) > 0
+    grey, mutate, random = scene(16, 16, 1), splicing(path), np.random.default_rng(0)
+    expected = retint.load(path).apply(grey)
+    for _ in range(100):
+        mutate(random)
+        try:
+            result = retint.load(path).apply(grey)
+        except retint.FileError as error:
+            assert str(error).startswith(str(path)) and "\n" not in str(error)
+        else:  # the change meant nothing, as in the header's padding
+            assert np.array_equal(result, expected)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # absurd numbers overflow
@@ -77,4 +93,8 @@ def test_a_models_content_behind_a_valid_checksum(tmp_path, examples, make):
             stored[random.integers(len(stored), size=3)] = random.integers(256, size=3)
         write_model(path, model.kind, settings, arrays)
 
-    assert refusals(path, mutate, 40) > 0
+    refusals(path, mutate, 40)  # other numbers are another model, so long as no kernel reads out of bounds
+    for name in model.arrays:
+        write_model(path, model.kind, model.settings, {**model.arrays, name: np.zeros((1, 0, 5, 7), np.int8)})
+        with pytest.raises(retint.FileError, match="damaged"):
+            retint.load(path).apply(scene(16, 16, 1))

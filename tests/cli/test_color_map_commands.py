@@ -6,7 +6,9 @@ import pytest
 import tifffile
 from looks import difference, graded, load, photo, printed, save, scanned
 
+import retint
 from retint.cli.main import main
+from retint.matching.matcher import Matcher
 
 SMALL = photo(side=200)
 
@@ -138,3 +140,16 @@ def test_a_mask_of_zeros_and_ones_is_a_mask_and_an_empty_one_an_error(capsys, dt
     assert "empty.tif: the mask chooses nothing" in capsys.readouterr().err
     assert np.array_equal(load("ones.png"), load("white.png"))
     assert not np.array_equal(load("ones.png"), SMALL)
+
+
+def test_match_with_save_fits_once(tmp_path, monkeypatch):
+
+    monkeypatch.chdir(tmp_path)
+    pixels = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
+    retint.Picture.open(pixels).save("in.png")
+    retint.Picture.open(pixels // 2).save("dark.png")
+    fits, learn = [], Matcher.learn
+    monkeypatch.setattr(Matcher, "learn", lambda *given: fits.append(given) or learn(*given))
+    assert main(["match", "in.png", "--like", "dark.png", "--method", "paper", "--save", "map.retint"]) == 0
+    assert len(fits) == 1
+    assert np.array_equal(retint.load("map.retint").apply(pixels), retint.Picture.open("in.matched.png"))

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 from retint import FileError, MissingError, Picture, RetintError, UsageError
 from retint.io import strips
-from retint.io.finding import open_pictures
+from retint.io.sources import open_pictures
 
 SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "gif", "bmp", "jp2", "j2k", "heic"]
 pillow_heif.register_heif_opener()

@@ -25,7 +25,7 @@ def run_on_cluster(
         from distributed import as_completed
 
         if not client.nthreads():
-            notice(f"{address}: waiting for workers to join.")
+            notice(f"{address}: waiting for workers to join.", "wait")
         # A task, not scattered data: the scheduler can make it again if every worker that held it is lost.
         warnings.filterwarnings("ignore", "Sending large graph")
         shared: Any = client.submit(pickle.loads, pickle.dumps(job), pure=False)

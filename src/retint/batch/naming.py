@@ -25,7 +25,8 @@ from retint.io.formats.catalog import (
     recognize,
     writable_format,
 )
-from retint.io.video.codecs import VideoOptions, check_container, open_video
+from retint.io.video.codecs import VideoOptions, check_container
+from retint.io.video.optional import open_video
 
 _UNWRITTEN_SUFFIXES = UNREAD_SUFFIXES | {
     ".pdf", ".eps", ".ps", ".svg", ".ai", ".xcf", ".ico",

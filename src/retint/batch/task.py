@@ -19,6 +19,7 @@ from retint.io.metadata.xmp import read_property
 from retint.io.picture import Picture
 from retint.io.reading import read_file
 from retint.io.video import codecs
+from retint.io.video.optional import open_video, require_pyav
 from retint.io.video.sequence import Sequence
 from retint.io.writing import SaveOptions
 from retint.operations.base import Operation
@@ -90,7 +91,7 @@ class Job:
     def _write_result(self, source: Path, target: Path, stamp: str) -> Mapping[str, Any]:
         """Turn an input into its result, and return the facts about it."""
         if is_video(target):
-            codecs.require_pyav(source)
+            require_pyav(source)
             from retint.video.rendering import Rendering
 
             rendering = Rendering(
@@ -144,7 +145,7 @@ def read_stamp(path: Path) -> str | None:
         return None
     try:
         if is_video(path):
-            codecs.require_pyav(path)
+            require_pyav(path)
             from retint.io.video.opening import read_tag
 
             return read_tag(path, codecs.JOB)
@@ -155,7 +156,7 @@ def read_stamp(path: Path) -> str | None:
 
 def _read_header(source: Path) -> None:
     if is_video(source):
-        codecs.open_video(source)
+        open_video(source)
     else:
         read_file(source)
 

@@ -204,3 +204,8 @@ def _rgb_to_lab(rgb: Floats, curves: Floats, to_xyz: Floats, lab: Floats) -> Non
     for i in range(len(lab)):
         fx, fy, fz = lab[i, 0], lab[i, 1], lab[i, 2]
         lab[i, 0], lab[i, 1], lab[i, 2] = f32(116) * fy - f32(16), f32(500) * (fx - fy), f32(200) * (fy - fz)
+
+
+def lab_to_bytes(lab: Floats) -> Pixels:
+    """(..., 3) CIELAB as uint8 sRGB."""
+    return (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8)

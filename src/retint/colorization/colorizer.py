@@ -2,28 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self, overload
 
 from retint.colorization.colorizer_file import read_colorizer, write_colorizer
-from retint.colorization.draft import Draft
+from retint.colorization.draft import Draft, check_saturation, confidence_picture
 from retint.colorization.estimate import SIDE, Estimate
 from retint.colorization.hints import Hints, Point
 from retint.colorization.library import Library
 from retint.colorization.methods import Fitted, Recipe, fit_picked
-from retint.colorization.operation import ColorizeOperation
 from retint.colorization.reference import Reference
 from retint.colorization.reference_files import read_references
 from retint.colorization.settings import DETAILS, METHODS, ForestSettings
 from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
+from retint.core.cache import digest
 from retint.core.errors import MissingError, SkippedError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
 from retint.io.model_file import ModelFile
 from retint.io.outputs import guard_output
-from retint.io.picture import Picture, Source
+from retint.io.picture import Picture, RenderPlan, Source
+from retint.operations.base import Operation
 from retint.operations.options import check_seed
 from retint.vision.monochrome import is_monochrome
 from retint.vision.weights import weights_path
@@ -106,7 +107,7 @@ class Colorizer:
         saturation: float = 1.0,
         detail: int = 1,
         recolor: bool = False,
-    ) -> ColorizeOperation:
+    ) -> "ColorizeOperation":
         """This model with its options, for `retint.process`.
 
         `hints` is a transparent layer with strokes, or a folder of them named like the inputs. `points` are
@@ -178,6 +179,36 @@ class Colorizer:
 
     def __repr__(self) -> str:
         return f"<Colorizer {self.method!r}, {len(self.references)} references>"
+
+
+class ColorizeOperation(Operation):
+    """A colorizer with its options, as a batch runs it."""
+
+    word = "colorized"
+
+    def __init__(self, colorizer: Colorizer, hints: Hints, saturation: float, detail: int, recolor: bool) -> None:
+        check_saturation(saturation)
+        self.colorizer, self.hints = colorizer, hints
+        self.saturation, self.detail, self.recolor = float(saturation), detail, recolor
+        self.reads = (*colorizer.reads, *hints.files)
+
+    def draft(self, page: Picture) -> Draft:
+        return self.colorizer.draft(page, detail=self.detail, recolor=self.recolor)
+
+    def plan(self, page: Picture) -> RenderPlan:
+        return self.finish(self.draft(page))
+
+    def finish(self, draft: Draft) -> RenderPlan:
+        if draft.is_much_unsure:
+            notice(
+                f"{draft.picture.name}: the references say little about {draft.unsure:.0%} of it, so its colour "
+                "there is a cautious guess. Add references that show such things, or give hints."
+            )
+        plan = draft.render_plan(self.hints, self.saturation, draft.picture)
+        return replace(plan, side_output=partial(confidence_picture, draft.confidence, draft.picture, draft.reads))
+
+    def fingerprint(self, source: Path) -> str:
+        return digest(self.colorizer.key, self.hints.fingerprint(source), self.saturation, self.detail, self.recolor)
 
 
 @overload

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from retint.color.space import SRGB
+from retint.color.space import lab_to_bytes
 from retint.colorization.chroma import ChromaPainter
 from retint.colorization.estimate import Estimate
 from retint.colorization.hints import Hints, Point
@@ -56,9 +56,7 @@ class Draft:
         small = self.estimate.lightness
         lightness = small[int(down * small.shape[0]), int(across * small.shape[1])]
         lab = np.array([(lightness, *color) for color in self.estimate.suggestions(down, across)])
-        return list(
-            dict.fromkeys("#" + bytes(rgb).hex() for rgb in (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8))
-        )
+        return list(dict.fromkeys("#" + bytes(rgb).hex() for rgb in lab_to_bytes(lab)))
 
     def render(
         self,
@@ -85,9 +83,13 @@ class Draft:
 
     def confidence_picture(self) -> Picture:
         """The confidence as a grey picture, white where it is high, at the picture's size up to 2048 pixels."""
-        size = self.picture.height, self.picture.width
-        enlarged = resize(self.confidence, scaled_shape(size, min(max(size), 2048)))
-        return replace(Picture.open((enlarged * 255 + 0.5).astype(np.uint8)), reads=self.reads)
+        return confidence_picture(self.confidence, self.picture, self.reads)
+
+
+def confidence_picture(confidence: Floats, picture: Picture, reads: tuple[Path, ...]) -> Picture:
+    size = picture.height, picture.width
+    enlarged = resize(confidence, scaled_shape(size, min(max(size), 2048)))
+    return replace(Picture.open((enlarged * 255 + 0.5).astype(np.uint8)), reads=reads)
 
 
 def check_saturation(saturation: object) -> None:

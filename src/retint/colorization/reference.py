@@ -7,18 +7,15 @@ from typing import Self
 import cv2
 import numpy as np
 
-from retint.color.space import SRGB
+from retint.color.space import SRGB, lab_to_bytes
 from retint.core.arrays import Array, Floats
 from retint.core.cache import digest
 from retint.core.errors import FileError
+from retint.io.embedded import encode
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import bounds_of, find_photograph
 
 SIDE = 448
-_JPEG = (
-    *(cv2.IMWRITE_JPEG_QUALITY, 95),
-    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
-)
 _MASK_SHAPE = (64, 64)
 
 
@@ -32,9 +29,8 @@ class Reference:
 
     @classmethod
     def from_lab(cls, name: str, lab: Floats, alpha: Floats | None) -> Self:
-        rgb = (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8)
         opacity = np.ones(_MASK_SHAPE, np.float32) if alpha is None else resize(alpha, _MASK_SHAPE)
-        jpeg = cv2.imencode(".jpg", rgb[..., ::-1], _JPEG)[1].ravel()
+        jpeg = np.frombuffer(encode(lab_to_bytes(lab), "jpeg"), np.uint8)
         return cls(name, jpeg, np.packbits(opacity >= 0.95 * opacity.max()))
 
     @cached_property

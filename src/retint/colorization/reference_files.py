@@ -10,8 +10,8 @@ from retint.core.cache import Arrays, cached, digest, file_digest
 from retint.core.errors import FitError
 from retint.core.progress import notice
 from retint.core.threads import parallel_map
-from retint.io.finding import open_pictures
 from retint.io.picture import Picture, Source
+from retint.io.sources import open_pictures
 from retint.vision.monochrome import is_monochrome
 
 

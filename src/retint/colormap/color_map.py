@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from retint.color.baking import TableMap, alike, bake, weakened
 from retint.color.lut import Lut
@@ -24,9 +24,6 @@ from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, open_mask, read_mask
 from retint.operations.options import check_strength
 
-if TYPE_CHECKING:
-    from retint.printing.printer import Printer
-
 KIND = "color-map"
 SUFFIXES = (".retint", *ENCODERS)
 
@@ -42,8 +39,6 @@ class ColorMap:
     reads: tuple[Path, ...] = ()
     """The files that it was made from, which `save` never replaces."""
     strength: float = 1.0
-    printer: "Printer | None" = field(default=None, repr=False)
-    """Fresh from `from_print`: the measured printer, which `print_report` draws."""
 
     @classmethod
     def fit(

@@ -31,7 +31,7 @@ def inlined(function: Function) -> Function:
 
 @cache
 def _announce_compiling() -> None:
-    notice("Compiling for this machine. This happens once after installing.")
+    notice("Compiling for this machine. This happens once after installing.", "wait")
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]

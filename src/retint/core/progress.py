@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from retint.core.errors import UsageError
+
+NoticeKind: TypeAlias = Literal["result", "wait"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Notice:
     """One line that the user should read."""
 
     text: str
+    kind: NoticeKind = "result"
+    """A "result" notice bears on what is made. A "wait" notice only explains a delay."""
 
 
 Listener = Callable[[Progress | Notice], None]
@@ -47,5 +52,5 @@ def emit(event: Progress | Notice) -> None:
         listener(event)
 
 
-def notice(text: str) -> None:
-    emit(Notice(text))
+def notice(text: str, kind: NoticeKind = "result") -> None:
+    emit(Notice(text, kind))

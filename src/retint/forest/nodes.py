@@ -30,7 +30,6 @@ threshold that nothing reaches, so a sample may stay there while others still de
 TEST_BITS = 3
 TEST_MASK = 2**TEST_BITS - 1
 NEVER = 2**15 - 1
-MAX_READS = 256
 
 
 def tests_of(nodes: Array) -> Array:

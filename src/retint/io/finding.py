@@ -3,14 +3,11 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from retint.core.errors import FileError
 from retint.core.files import Identity, identity
 from retint.io.formats.catalog import BY_SUFFIX
-
-if TYPE_CHECKING:
-    from retint.io.picture import Picture, Source
 
 _One = TypeVar("_One")
 
@@ -90,20 +87,3 @@ def as_list(given: "_One | Iterable[_One]") -> "list[_One]":
 
     is_one = isinstance(given, str | np.ndarray) or not isinstance(given, Iterable)
     return [given] if is_one else list(given)  # type: ignore[list-item, arg-type]
-
-
-def open_pictures(sources: "Source | Iterable[Source]") -> "list[Picture]":
-    """Open files, folders (with their subfolders, sorted), Pictures and arrays. Finding none is an error."""
-    from retint.io.picture import Picture
-
-    listed: list[Source] = as_list(sources)
-    wanted = set(without_clutter([Path(source) for source in listed if isinstance(source, str | os.PathLike)]))
-    pictures: list[Picture] = []
-    for source in listed:
-        if not isinstance(source, str | os.PathLike):
-            pictures.append(Picture.open(source))
-        elif Path(source) in wanted:
-            pictures += map(Picture.open, files_in(Path(source)))
-    if not pictures:
-        raise FileError("No pictures were given. Name at least one file or folder.")
-    return pictures

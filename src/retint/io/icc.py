@@ -30,7 +30,7 @@ def profile_model(profile: bytes) -> Model | None:
 def built_in(name: str) -> bytes:
     """One of NAMES, "cmyk" for files that name no press, or the connection spaces "xyz" and "lab4"."""
     if name in ("srgb", "p3", "cmyk"):
-        from retint.io.formats.vips import pyvips
+        import pyvips
 
         return bytes(pyvips.Image.profile_load(name))
     if name == "prophoto":

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from retint.core.arrays import Floats, Pixels
+from retint.core.files import PathLike
 from retint.io.icc import convert, profile_model
 from retint.io.metadata import exif
 from retint.io.profiles import Encoding, encoding_of, is_srgb
@@ -25,6 +26,10 @@ encoded in the picture's space; no alpha; not to be changed. Out: (rows, width, 
 _FLOAT = np.dtype(np.float32)
 
 
+class Savable(Protocol):
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None: ...
+
+
 @dataclass(frozen=True)
 class RenderPlan:
     """What an operation has decided to do to a page."""
@@ -34,6 +39,8 @@ class RenderPlan:
     """For --json. The command line prints facts["summary"], if there is one."""
     estimated: str | None = None
     """The colorizing method, for the note in the XMP that the colours are estimated."""
+    side_output: Callable[[], Savable] | None = None
+    """Gives what else came of the decision, such as the fitted map, without deciding again."""
 
 
 @dataclass(frozen=True)

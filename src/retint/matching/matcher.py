@@ -14,8 +14,8 @@ from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.files import PathLike
 from retint.core.threads import parallel_map
-from retint.io.finding import open_pictures
 from retint.io.picture import Picture, RenderPlan, Source
+from retint.io.sources import open_pictures
 from retint.matching.pipeline import Learner, Match
 from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, masks_for, open_mask
@@ -91,7 +91,7 @@ class _FittedMatch(ApplyOperation):
     word = Matcher.word
 
     def plan(self, page: Picture) -> RenderPlan:
-        return replace(super().plan(page), facts=self.color_map.facts)
+        return replace(super().plan(page), facts=self.color_map.facts, side_output=lambda: self.color_map)
 
 
 @overload

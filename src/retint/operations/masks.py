@@ -8,9 +8,10 @@ import numpy as np
 from retint.core.arrays import Floats, Pixels
 from retint.core.cache import digest
 from retint.core.errors import FitError, UsageError
-from retint.io.finding import as_list, open_pictures
+from retint.io.finding import as_list
 from retint.io.picture import Picture, Preview, Source
 from retint.io.raster import CHANNELS
+from retint.io.sources import open_pictures
 from retint.io.strips import STRIP_PIXELS, strip_rows
 
 FINE_MASK_SIDE = 4096

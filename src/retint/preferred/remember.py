@@ -10,9 +10,9 @@ from retint.core.errors import FileError, FitError, UsageError
 from retint.core.files import PathLike
 from retint.core.threads import parallel_map
 from retint.io.colors_file import MAX_NAME, PreferredColor, plain_name, read_colors, write_color
-from retint.io.finding import open_pictures
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, Source
+from retint.io.sources import open_pictures
 from retint.operations.masks import masks_for
 from retint.preferred.built_in import built_in_colors
 from retint.preferred.fitting import learn_color

@@ -1,6 +1,7 @@
 """From originals and the scans of their prints to a printer's correction."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.errors import FitError, UsageError
 from retint.core.progress import Progress, emit
-from retint.io.finding import open_pictures
 from retint.io.picture import Picture, Source
+from retint.io.sources import open_pictures
 from retint.operations.options import check_method, check_seed
 from retint.printing.printer import INTENTS, Printer
 from retint.printing.scans import Print, read_print
@@ -21,6 +22,13 @@ _ORIGINAL_SIDE, _SCAN_SIDE = 900, 4000
 _LEAST_FOUND = 0.55
 _LEAST_TONES = 25
 _TASK = "Reading prints"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PrintCorrection(ColorMap):
+    """A correction together with the measured printer, which `print_report` draws and a saved map lacks."""
+
+    printer: Printer
 
 
 @serial_blas()
@@ -48,7 +56,9 @@ def calibrate(
     emit(Progress(_TASK, len(prints), len(scans)))
     printer = Printer.fit(prints, originals[0].space, method=method, intent=intent, rng=rng)
     reads = tuple(path for picture in (*originals, *scans) for path in picture.reads)
-    return ColorMap(printer.correction, {"method": method, "intent": intent} | printer.facts(), reads, printer=printer)
+    return PrintCorrection(
+        printer.correction, {"method": method, "intent": intent} | printer.facts(), reads, printer=printer
+    )
 
 
 def _read(original: Picture, scan: Picture, rng: np.random.Generator) -> Print:

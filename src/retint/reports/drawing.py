@@ -7,9 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from retint.color.space import SRGB
+from retint.color.space import lab_to_bytes
 from retint.core.arrays import Floats, Pixels
-from retint.io.raster import to_dtype
 
 Color: TypeAlias = tuple[int, int, int]
 
@@ -18,10 +17,6 @@ BLUE, ORANGE = (0, 114, 178), (213, 94, 0)
 """Told apart with any kind of colour vision."""
 _FINENESS = 2
 """Everything is drawn this much larger and then reduced, because Pillow's lines are not smoothed."""
-
-
-def lab_to_bytes(lab: Floats) -> Pixels:
-    return to_dtype(SRGB.lab_to_rgb(lab), np.dtype(np.uint8))
 
 
 def lab_to_color(lab: Floats) -> Color:

@@ -7,15 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from retint.color.space import SRGB
+from retint.color.space import SRGB, lab_to_bytes
 from retint.colorization.colorizer import Colorizer
 from retint.colorization.reference import Reference
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import FitError, UsageError
 from retint.core.threads import parallel_map
-from retint.io.finding import open_pictures
 from retint.io.picture import Picture, Source
-from retint.reports.drawing import lab_to_bytes
+from retint.io.sources import open_pictures
 from retint.reports.page import Html, Report, gallery, table, tag
 from retint.vision.filters import resize, scaled_shape
 

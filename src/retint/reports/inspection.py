@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from retint.color.baking import TableMap
+from retint.color.space import lab_to_bytes
 from retint.colorization.colorizer import Colorizer
 from retint.colorization.library import Library
 from retint.colormap.color_map import ColorMap
 from retint.core.arrays import Pixels
 from retint.core.files import PathLike
 from retint.loading import load
-from retint.reports.drawing import lab_to_bytes
 from retint.reports.forest_figures import ForestFigures
 from retint.reports.page import Html, Report, gallery, table, tag
 

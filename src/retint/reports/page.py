@@ -6,11 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import cv2
-
 from retint.core.arrays import Pixels
 from retint.core.errors import UsageError
 from retint.core.files import PathLike, whole_file
+from retint.io.embedded import encode
 from retint.io.outputs import guard_output
 
 _STYLE = """
@@ -41,10 +40,8 @@ def gallery(pictures: dict[str, Pixels], least_width: int = 240) -> Html:
     """uint8 sRGB or grey pictures side by side, by caption."""
     figures = []
     for caption, pixels in pictures.items():
-        webp = cv2.imencode(".webp", pixels[..., ::-1] if pixels.ndim == 3 else pixels, (cv2.IMWRITE_WEBP_QUALITY, 90))[
-            1
-        ]
-        image = f'<img alt="{_escaped(caption)}" src="data:image/webp;base64,{base64.b64encode(webp.data).decode()}">'
+        webp = encode(pixels, "webp")
+        image = f'<img alt="{_escaped(caption)}" src="data:image/webp;base64,{base64.b64encode(webp).decode()}">'
         figures.append(tag("figure", Html(image), tag("figcaption", caption)))
     return Html(f'<div class="row" style="--least: {least_width}px">{"".join(figures)}</div>')
 

@@ -10,6 +10,7 @@ import numpy as np
 from retint.colormap.color_map import ColorMap
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import UsageError
+from retint.printing.pipeline import PrintCorrection
 from retint.printing.printer import HUES, SHADES, Printer, swatches
 from retint.reports.drawing import FAINT, GRID, ORANGE, Box, Canvas, Plot, lab_to_color
 from retint.reports.figure import Figure
@@ -94,6 +95,6 @@ class PrintReport(Figure):
 
 def print_report(correction: ColorMap) -> PrintReport:
     """The report on a map fresh from `ColorMap.from_print`: `.save(path)`, or `.draw()` for an array."""
-    if correction.printer is None:
+    if not isinstance(correction, PrintCorrection):
         raise UsageError("Only a map fresh from ColorMap.from_print has a report. Calibrate again to draw one.")
     return PrintReport(correction.printer, correction.facts, correction.reads)

@@ -8,9 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from retint.color.space import lab_to_bytes
 from retint.colormap.gaussian_classes import moments
 from retint.core.arrays import Array, Floats, Pixels
-from retint.reports.drawing import BLUE, FAINT, INK, ORANGE, Box, Canvas, Plot, ellipse, lab_to_bytes, lab_to_color
+from retint.reports.drawing import BLUE, FAINT, INK, ORANGE, Box, Canvas, Plot, ellipse, lab_to_color
 from retint.reports.figure import Figure
 
 _WIDTH, _MARGIN, _TILE, _COLUMNS = 1240, 20, 200, 6

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from retint.color.baking import nearest_lab, weakened
+from retint.color.space import lab_to_bytes
 from retint.colormap.gaussian_classes import Classes
 from retint.colormap.pairs import LabImage, lab_image_of
 from retint.colormap.paper import PaperMap, PaperOptions, find_classes
@@ -16,7 +17,6 @@ from retint.matching.patches import grid_shape
 from retint.matching.pipeline import PAIR_COUNT, Match
 from retint.operations.masks import open_mask
 from retint.operations.options import check_method, check_seed
-from retint.reports.drawing import lab_to_bytes
 from retint.reports.segmentation import Cloud, Segment, Segmentation
 
 

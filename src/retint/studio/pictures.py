@@ -1,16 +1,15 @@
 """Pixels in the forms that the page shows. Browsers read few formats, so it never gets an upload itself."""
 
-from io import BytesIO
 from typing import Any
 
 import numpy as np
 from fastapi import Response
-from PIL import Image
 
 from retint import Picture
+from retint.color.space import lab_to_bytes
 from retint.core.arrays import Array, Pixels
+from retint.io.embedded import encode
 from retint.io.raster import to_dtype
-from retint.reports.drawing import lab_to_bytes
 
 THUMBNAIL_SIDE, QUICK_SIDE, SHARP_SIDE = 240, 1280, 4096
 _GRID_SIDE = 256
@@ -30,12 +29,9 @@ def small_copy(picture: Picture, side: int) -> Pixels:
 
 
 def shown(pixels: Pixels) -> Response:
-    encoded, image = BytesIO(), Image.fromarray(pixels)
-    if image.has_transparency_data:
-        image.save(encoded, "png", compress_level=1)
-        return Response(encoded.getvalue(), media_type="image/png")
-    image.save(encoded, "jpeg", quality=95, subsampling="4:4:4")
-    return Response(encoded.getvalue(), media_type="image/jpeg")
+    if np.atleast_3d(pixels).shape[2] == 4:
+        return Response(encode(pixels, "png"), media_type="image/png")
+    return Response(encode(pixels, "jpeg"), media_type="image/jpeg")
 
 
 def grid(plane: Array) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class Session:
         def listen(event: Progress | Notice) -> None:
             if isinstance(event, Progress):
                 self.progress[flow] = event
-            elif event.text.startswith("Compiling"):  # explains a wait, and says nothing about the result
+            elif event.kind == "wait":
                 self.progress[flow] = Progress(event.text, 0, 0)
             elif (text := self.files.without_folders(event.text)) not in notices:
                 notices.append(text)

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from retint.colorization.chroma import Chroma, ChromaPainter
+from retint.colorization.colorizer import ColorizeOperation
 from retint.colorization.hints import Hints
-from retint.colorization.operation import ColorizeOperation
 from retint.colormap.rendering import UNCHANGED
 from retint.core.arrays import Floats
 from retint.core.blas import serial_blas

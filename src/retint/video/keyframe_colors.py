@@ -8,8 +8,7 @@ import numpy as np
 
 from retint.color.space import RgbSpace
 from retint.colorization.chroma import Chroma
-from retint.colorization.colorizer import Colorizer
-from retint.colorization.operation import ColorizeOperation
+from retint.colorization.colorizer import ColorizeOperation, Colorizer
 from retint.colorization.reference import Reference
 from retint.core.arrays import Floats
 from retint.core.errors import SkippedError

@@ -6,7 +6,7 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from retint.colorization.operation import ColorizeOperation
+from retint.colorization.colorizer import ColorizeOperation
 from retint.colormap.color_map import ApplyOperation
 from retint.core.errors import FileError
 from retint.core.progress import Progress, emit

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from retint.colorization.operation import ColorizeOperation
+from retint.colorization.colorizer import ColorizeOperation
 from retint.core.errors import FileError
 from retint.io.icc import built_in
 from retint.io.picture import RenderPlan

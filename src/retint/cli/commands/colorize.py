@@ -1,13 +1,10 @@
 """retint colorize: give grey pictures the colours of like scenes."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 
-from retint.cli.batch import add_batch_arguments, only_input, run_batch, side_output_is_due
+from retint.cli.batch import add_batch_arguments, run_batch
 from retint.cli.colorizer_options import add_colorizer_arguments, colorizer_maker
-from retint.cli.display import say
 from retint.colorization.settings import DETAILS
-from retint.core.errors import SkippedError
 
 EXAMPLE = """
 retint colorize scan.tif --like beach-photos/
@@ -44,34 +41,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from retint.cli.side_output import run_with_side_output
+    from retint.colorization.colorizer import ColorizeOperation
     from retint.colorization.draft import check_saturation
     from retint.colorization.hints import Hints, parse_point
-    from retint.colorization.operation import ColorizeOperation
-    from retint.io.picture import Picture
 
     make_colorizer = colorizer_maker(arguments)
     check_saturation(arguments.saturation)
     hints = Hints.of(arguments.hints, map(parse_point, arguments.hint))
-    map_file = arguments.confidence
-    source = only_input(arguments, "--confidence", map_file, ColorizeOperation.word) if map_file else None
-    due: list[ColorizeOperation] = []
 
     def make_operation() -> ColorizeOperation:
-        colorizing = make_colorizer().using(
+        return make_colorizer().using(
             hints=hints.layers,
             points=hints.points,
             saturation=arguments.saturation,
             detail=arguments.detail,
             recolor=arguments.recolor,
         )
-        if source and side_output_is_due(map_file, source, colorizing, arguments):
-            due.append(colorizing)
-        return colorizing
 
-    code = run_batch(make_operation, arguments)
-    if source and due and code == 0 and not arguments.dry_run:
-        with suppress(SkippedError):  # the batch has said so
-            confidence = due[0].draft(Picture.open(source)).confidence_picture()
-            confidence.save(map_file, overwrite=arguments.overwrite)
-            say(f"The confidence map is in {map_file}.", arguments)
-    return code
+    if not arguments.confidence:
+        return run_batch(make_operation, arguments)
+    return run_with_side_output(
+        make_operation, arguments, option="--confidence", word=ColorizeOperation.word, what="confidence map"
+    )

@@ -24,8 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from retint.io.finding import open_pictures
     from retint.io.outputs import guard_output
+    from retint.io.sources import open_pictures
     from retint.reports.evaluation import COLUMNS, evaluate
     from retint.reports.page import check_report_suffix
 

@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from retint.cli.batch import add_batch_arguments, only_input, run_batch, side_output_is_due
+from retint.cli.batch import add_batch_arguments, run_batch
 from retint.cli.colormap_options import add_applying_arguments, add_learning_arguments, paper_options
-from retint.cli.display import say
 
 if TYPE_CHECKING:
     from retint.matching.matcher import Matcher
@@ -26,24 +25,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.save is None:
         return run_batch(lambda: _matcher(arguments), arguments)
+    from retint.cli.side_output import run_with_side_output
     from retint.colormap.color_map import check_map_suffix
     from retint.matching.matcher import Matcher
 
     check_map_suffix(arguments.save)
-    source = only_input(arguments, "--save", arguments.save, Matcher.word)
-    due: list[Matcher] = []
-
-    def make_matcher() -> Matcher:
-        matcher = _matcher(arguments)
-        if side_output_is_due(arguments.save, source, matcher, arguments):
-            due.append(matcher)
-        return matcher
-
-    code = run_batch(make_matcher, arguments)
-    if due and code == 0 and not arguments.dry_run:
-        due[0].fit(source).save(arguments.save, overwrite=arguments.overwrite)
-        say(f"The map is in {arguments.save}.", arguments)
-    return code
+    return run_with_side_output(lambda: _matcher(arguments), arguments, option="--save", word=Matcher.word, what="map")
 
 
 def _matcher(arguments: Namespace) -> "Matcher":

@@ -12,7 +12,7 @@ EXAMPLE = "retint prefer holiday/ -o preferred/"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_batch_arguments(parser)
+    add_batch_arguments(parser, film=False)
     parser.add_argument(
         "--colors", metavar="FILE", help="a TOML file that changes or adds preferred colours; see 'remember'"
     )

@@ -1,1 +1,1 @@
-"""Video files. Only `source`, `codecs` and `sequence` can be imported without PyAV."""
+"""Video files. Only `source`, `codecs`, `optional` and `sequence` can be imported without PyAV."""

@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from retint.core.errors import MissingError, UsageError
+from retint.core.errors import UsageError
 from retint.io.video.sequence import Sequence
-
-if TYPE_CHECKING:
-    from retint.io.video.reading import Video
 
 JOB, ESTIMATED = "retint_job", "retint_colors_estimated"
 """A result's tags."""
@@ -68,15 +63,3 @@ def check_container(path: Path, codec: str | None) -> None:
     suffixes = CODECS[codec].suffixes if codec else tuple(CONTAINERS)
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"{path}: {codec or 'video'} is written as {', '.join(suffixes)}. Use such an ending.")
-
-
-def open_video(path: Path) -> "Video":
-    require_pyav(path)
-    from retint.io.video.reading import Video
-
-    return Video.open(path)
-
-
-def require_pyav(path: Path) -> None:
-    if find_spec("av") is None:
-        raise MissingError(f"{path}: video needs PyAV. Run: pip install 'retint[video]'")

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from retint import ColorMap, Matcher, Picture
-from retint.reports.drawing import lab_to_bytes
+from retint.color.space import lab_to_bytes
 from retint.reports.segmentation import Segment, Segmentation
 from retint.reports.segments import segments_of
 from retint.studio.pictures import grid, preview_side, shown

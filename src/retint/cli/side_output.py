@@ -1,0 +1,89 @@
+"""Options that write one more file beside the result, such as `match --save` and `colorize --confidence`."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from retint.batch.naming import find_inputs, same_name
+from retint.batch.pipeline import only_result
+from retint.cli.batch import process_arguments, run_batch
+from retint.cli.display import say
+from retint.core.errors import SkippedError, UsageError
+from retint.io.formats.catalog import is_video
+from retint.io.outputs import guard_output
+from retint.io.picture import Picture, RenderPlan
+from retint.operations.base import Operation
+
+
+def run_with_side_output(
+    make_operation: Callable[[], Operation], arguments: argparse.Namespace, *, option: str, word: str, what: str
+) -> int:
+    """`run_batch` on one picture, and then save the side output of its plan where `option` says.
+
+    `word` is that of the operation, and `what` names the side output for the user.
+    """
+    path = getattr(arguments, option.removeprefix("--"))
+    source = _only_input(arguments, option, path, word)
+    due: list[_Recording] = []
+
+    def make_recording() -> Operation:
+        recording = _Recording(make_operation())
+        if _is_due(path, source, recording, arguments):
+            due.append(recording)
+        return recording
+
+    code = run_batch(make_recording, arguments)
+    if due and code == 0 and not arguments.dry_run:
+        with suppress(SkippedError):  # the batch has said so
+            # Nothing was planned here if --resume found the result finished, or a cluster made it.
+            plan = due[0].first_plan or due[0].plan(Picture.open(source))
+            assert plan.side_output
+            plan.side_output().save(path, overwrite=arguments.overwrite)
+            say(f"The {what} is in {path}.", arguments)
+    return code
+
+
+class _Recording(Operation):
+    """Another operation, whose plan for the first page is kept."""
+
+    def __init__(self, operation: Operation) -> None:
+        self.operation, self.word, self.reads = operation, operation.word, operation.reads
+        self.first_plan: RenderPlan | None = None
+
+    def plan(self, page: Picture) -> RenderPlan:
+        plan = self.operation.plan(page)
+        self.first_plan = self.first_plan or plan
+        return plan
+
+    def fingerprint(self, source: Path) -> str:
+        return self.operation.fingerprint(source)
+
+
+def _only_input(arguments: argparse.Namespace, option: str, side_output: str, word: str) -> Path:
+    """The one input that an option's extra file is about. `word` is that of the operation."""
+    inputs = find_inputs(arguments.inputs)
+    if len(inputs) > 1:
+        raise UsageError(f"{option} writes one file, so it needs one input, not {len(inputs)}.")
+    if is_video(inputs[0].path):
+        raise UsageError(f"{inputs[0].path}: {option} is for a picture, not a video. Give it a still.")
+    result = only_result(
+        inputs[0], arguments.output, word, format=arguments.format, output_profile=arguments.output_profile
+    )
+    if any(same_name(Path(side_output), Path(taken)) for taken in (result, arguments.output) if taken):
+        raise UsageError(f"{side_output}: would be both the result and the file of {option}. Give each its own name.")
+    return inputs[0].path
+
+
+def _is_due(path: str, source: Path, operation: Operation, arguments: argparse.Namespace) -> bool:
+    """Raise if an option's extra file may not be written. --resume keeps that of a finished result."""
+    is_kept = (
+        arguments.resume
+        and not arguments.overwrite
+        and Path(path).is_file()
+        and bool(process_arguments(lambda: operation, arguments, dry_run=True).having("current"))
+    )
+    guard_output(path, reads=(source, *operation.reads), overwrite=arguments.overwrite or is_kept)
+    if is_kept:
+        say(f"{path} exists, and is left as it is.", arguments)
+    return not is_kept
