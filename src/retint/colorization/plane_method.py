@@ -25,7 +25,7 @@ from retint.vision.components import k_means, nearest
 from retint.vision.planes import surface_planes
 
 f32 = np.float32
-REVISION = 4
+REVISION = 5
 """Raised with any change to what is learnt: saved models and cached work of another revision are made again."""
 
 _FIELD = 160

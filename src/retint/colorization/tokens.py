@@ -10,7 +10,7 @@ from retint.vision.backbone import load_backbone
 from retint.vision.components import unit_length
 from retint.vision.filters import resize, shape_of_area
 
-BLOCKS = (6, 9, 10, 11, 12)
+BLOCKS = (5, 9, 12)
 TOKENS = 700
 POSITIONAL_BASIS = Path(__file__).with_name("positional_basis.npy")
 """Made by scripts/fit_positional_basis.py."""
@@ -30,7 +30,7 @@ def in_context(tokens: Floats, grey: Floats) -> Floats:
 
 
 def with_places(grey: Floats, count: int) -> Floats:
-    tokens = load_backbone().tokens(grey, long_side=max(shape_of_area(grey.shape, count)), blocks=BLOCKS, mended=True)
+    tokens = load_backbone().tokens(grey, long_side=max(shape_of_area(grey.shape, count)), blocks=BLOCKS)
     return unit_length(tokens).reshape(*tokens.shape[:2], -1) / np.float32(len(BLOCKS) ** 0.5)
 
 
