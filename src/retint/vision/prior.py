@@ -1,0 +1,72 @@
+"""The colour prior: what colours each pixel of a grey picture may have, and which pixels share one.
+
+It is a small decoder on the backbone. `training/` defines and trains it, and docs/model-card.md describes it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from retint.core.arrays import Floats
+from retint.vision.backbone import load_backbone
+from retint.vision.filters import resize, shape_of_area
+from retint.vision.runtime import Network
+
+WEIGHTS = Path(__file__).with_suffix(".onnx")
+TOKENS = 560
+"""The usual number of patches. The prior is trained on 400, and small things gain from more."""
+AFFINITY_SCALE, AFFINITY_BIAS = 12.0, -8.0
+"""The logit that two pixels share a colour is this straight line in the cosine of their embeddings."""
+_GREYS_PER_TOKEN = 7
+
+f32 = np.float32
+_decoder = Network(WEIGHTS.read_bytes)
+
+
+@dataclass(frozen=True, eq=False)
+class PriorPrediction:
+    """The prior's outputs on a grid that covers the whole picture."""
+
+    probabilities: Floats
+    """(rows, columns, colours): each pixel's histogram over the palette."""
+    embedding: Floats
+    """(rows, columns, 32) of unit length: see `affinity`."""
+    palette: Floats
+    """(colours, 2) a*b*"""
+    grey: Floats
+    """(rows, columns) the picture on the grid."""
+    features: Floats
+    """The backbone's, on its own coarser grid."""
+
+    @cached_property
+    def mean(self) -> Floats:
+        """(rows, columns, 2) the expected a*b*."""
+        return np.asarray(self.probabilities @ self.palette)
+
+
+def predict_prior(grey: Floats, *, tokens: int = TOKENS, stride: int = 2) -> PriorPrediction:
+    """Run the backbone and the prior on a grey picture in 0..1, as `retint.vision.planes.stretched` gives it.
+
+    The picture is cut into about `tokens` patches, and the result has 7 / `stride` cells along each patch's side.
+    """
+    grid = shape_of_area(grey.shape, tokens)
+    return decode_features(load_backbone().features(grey, grid), grey, stride=stride)
+
+
+def decode_features(features: Floats, grey: Floats, *, stride: int = 2) -> PriorPrediction:
+    """`predict_prior` for a picture whose backbone features are known."""
+    small = resize(grey, (features.shape[0] * _GREYS_PER_TOKEN, features.shape[1] * _GREYS_PER_TOKEN))
+    counts = [-(-side // stride) for side in small.shape]
+    rows, columns = (
+        ((np.arange(n) + 0.5) * side / n).astype(np.int64) for n, side in zip(counts, small.shape, strict=True)
+    )
+    flat = features.reshape(*features.shape[:2], -1)
+    probabilities, embedding, palette = _decoder(features=flat, grey=small, rows=rows, columns=columns)
+    return PriorPrediction(probabilities, embedding, palette, small[rows][:, columns], features)
+
+
+def affinity(embedding: Floats, anchors: Floats) -> Floats:
+    """(..., anchors): the probability that each pixel has each anchor's colour, from their embeddings."""
+    return np.asarray(1 / (1 + np.exp(embedding @ anchors.T * f32(-AFFINITY_SCALE) - f32(AFFINITY_BIAS))))

@@ -1,0 +1,45 @@
+"""Writing the trained prior as the ONNX model that ships."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from retint.vision.backbone import BLOCKS, WIDTH
+from training.decoder import GREYS_PER_TOKEN, Decoder
+
+
+class _OnePicture(nn.Module):
+    def __init__(self, decoder: Decoder) -> None:
+        super().__init__()
+        self.decoder = decoder
+
+    def forward(self, features: Tensor, grey: Tensor, rows: Tensor, columns: Tensor) -> tuple[Tensor, ...]:
+        logits, embedding = self.decoder(features[None], grey[None], rows, columns)
+        return logits[0].softmax(-1), embedding[0], self.decoder.palette.clone()
+
+
+def export(decoder: Decoder, path: Path) -> None:
+    example = {
+        "features": torch.zeros(5, 6, len(BLOCKS) * WIDTH),
+        "grey": torch.zeros(5 * GREYS_PER_TOKEN, 6 * GREYS_PER_TOKEN),
+        "rows": torch.arange(9),
+        "columns": torch.arange(11),
+    }
+    free = torch.export.Dim.DYNAMIC
+    program = torch.onnx.export(
+        _OnePicture(decoder).eval(),
+        tuple(example.values()),
+        input_names=list(example),
+        output_names=["probabilities", "embedding", "palette"],
+        dynamic_shapes=[{0: free, 1: free}, {0: free, 1: free}, {0: free}, {0: free}],
+        opset_version=18,
+        verbose=False,
+    )
+    model = program.model_proto
+    model.ir_version = 8
+    # The exporter notes where each node came from, with the paths of this machine.
+    for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.value_info):
+        del part.metadata_props[:]
+    onnx.save(model, path)
