@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from picture_files import Dim, distance, scene, write
-from PIL import Image, ImageCms
+from PIL import ImageCms
 
 import retint
 from retint import FileError, Picture, UsageError
@@ -29,8 +29,8 @@ def test_floats_centred_on_zero_are_refused_but_not_those_that_undershoot():
 
 
 def test_a_wrong_type_is_a_usage_error():
-    with pytest.raises(UsageError, match=r"np\.asarray"):
-        Picture.open(Image.fromarray(scene()))
+    with pytest.raises(UsageError, match="not dict"):
+        Picture.open({})
     with pytest.raises(UsageError, match="BytesIO"):
         Picture.open(scene()).save(io.BytesIO())
     with pytest.raises(UsageError, match="path"):

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from retint.cli.display import showing, warn
 from retint.core.errors import RetintError, UsageError
 from retint.core.faults import describe_fault
+from retint.core.wording import naming_flags
 
 COMMANDS = {
     "colorize": "Give grey pictures the colours of similar colour photos.",
@@ -54,7 +55,8 @@ def program() -> int:
 def main(words: Sequence[str] | None = None) -> int:
     """Exit code 0 is success, 1 a failed input, and 2 a wrong call."""
     try:
-        return _run(list(sys.argv[1:] if words is None else words))
+        with naming_flags():
+            return _run(list(sys.argv[1:] if words is None else words))
     except SystemExit as done:  # --help and --version
         return int(done.code or 0)
     except RetintError as error:

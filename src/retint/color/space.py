@@ -208,4 +208,4 @@ def _rgb_to_lab(rgb: Floats, curves: Floats, to_xyz: Floats, lab: Floats) -> Non
 
 def lab_to_bytes(lab: Floats) -> Pixels:
     """(..., 3) CIELAB as uint8 sRGB."""
-    return (SRGB.lab_to_rgb(lab) * 255 + 0.5).astype(np.uint8)
+    return np.asarray(SRGB.lab_to_rgb(lab) * 255 + 0.5, np.uint8)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self, overload
+from typing import Any, Self
 
 from retint.colorization.colorizer_file import read_colorizer, write_colorizer
 from retint.colorization.draft import Draft, check_saturation, confidence_picture
@@ -15,7 +15,7 @@ from retint.colorization.methods import Fitted, Recipe, fit_picked
 from retint.colorization.reference import Reference
 from retint.colorization.reference_files import read_references
 from retint.colorization.settings import DETAILS, METHODS, ForestSettings
-from retint.core.arrays import Array, Floats
+from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.cache import digest
 from retint.core.errors import MissingError, SkippedError, UsageError
@@ -24,6 +24,7 @@ from retint.core.progress import notice
 from retint.io.model_file import ModelFile
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, RenderPlan, Source
+from retint.io.sources import Sources, keeps_kind
 from retint.operations.base import Operation
 from retint.operations.options import check_seed
 from retint.vision.monochrome import is_monochrome
@@ -116,39 +117,18 @@ class Colorizer:
         check_detail(detail)
         return ColorizeOperation(self, Hints.of(hints, points), saturation, detail, recolor)
 
-    @overload
+    @keeps_kind
     def apply(
         self,
-        source: Array,
-        *,
-        hints: Source | None = ...,
-        points: Iterable[Point] = ...,
-        saturation: float = ...,
-        detail: int = ...,
-        recolor: bool = ...,
-    ) -> Array: ...
-    @overload
-    def apply(
-        self,
-        source: PathLike | Picture,
-        *,
-        hints: Source | None = ...,
-        points: Iterable[Point] = ...,
-        saturation: float = ...,
-        detail: int = ...,
-        recolor: bool = ...,
-    ) -> Picture: ...
-    def apply(
-        self,
-        source: Source,
+        source: Sources,
         *,
         hints: Source | None = None,
         points: Iterable[Point] = (),
         saturation: float = 1.0,
         detail: int = 1,
         recolor: bool = False,
-    ) -> Picture | Array:
-        """Colorize one picture, keeping its size, lightness, depth and alpha. An array gives an array."""
+    ) -> Any:
+        """Colorize one picture, keeping its size, lightness, depth and alpha. It gives the kind that it got."""
         options = self.using(hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor)
         return options.apply(source)
 
@@ -211,34 +191,9 @@ class ColorizeOperation(Operation):
         return digest(self.colorizer.key, self.hints.fingerprint(source), self.saturation, self.detail, self.recolor)
 
 
-@overload
+@keeps_kind
 def colorize(
-    source: Array,
-    *,
-    like: Source | Iterable[Source],
-    method: str | None = ...,
-    hints: Source | None = ...,
-    points: Iterable[Point] = ...,
-    saturation: float = ...,
-    detail: int = ...,
-    recolor: bool = ...,
-    seed: int = ...,
-) -> Array: ...
-@overload
-def colorize(
-    source: PathLike | Picture,
-    *,
-    like: Source | Iterable[Source],
-    method: str | None = ...,
-    hints: Source | None = ...,
-    points: Iterable[Point] = ...,
-    saturation: float = ...,
-    detail: int = ...,
-    recolor: bool = ...,
-    seed: int = ...,
-) -> Picture: ...
-def colorize(
-    source: Source,
+    source: Sources,
     *,
     like: Source | Iterable[Source],
     method: str | None = None,
@@ -248,7 +203,7 @@ def colorize(
     detail: int = 1,
     recolor: bool = False,
     seed: int = 0,
-) -> Picture | Array:
+) -> Any:
     """`Colorizer.fit(like).apply(source)`: give a grey picture the colours of colour photos of a like scene."""
     colorizer = Colorizer.fit(like, method=method, seed=seed)
     return colorizer.apply(source, hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor)

@@ -33,12 +33,14 @@ class Hints:
 
     @classmethod
     def of(cls, layers: Source | None, points: Iterable[Point]) -> Self:
-        if not isinstance(layers, str | os.PathLike | Picture | np.ndarray | None):
+        if isinstance(layers, list | tuple):
             raise UsageError("hints is a painted layer or a folder of them. Give (x, y, colour) as points=.")
         if isinstance(layers, str | os.PathLike):
             layers = Path(layers).absolute()
             if not layers.exists():
                 raise FileError(f"{layers}: no such file or folder. Check the name of the hints.")
+        elif layers is not None:
+            layers = Picture.open(layers)
         return cls(layers, tuple(map(_checked, points)))
 
     @cached_property

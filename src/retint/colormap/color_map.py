@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from retint.color.baking import TableMap, alike, bake, weakened
 from retint.color.lut import Lut
@@ -12,7 +12,6 @@ from retint.color.space import SRGB, RgbSpace
 from retint.colormap.object_map import ObjectMap
 from retint.colormap.rendering import Layer, LayerPainter
 from retint.colormap.storage import ColorMapping, mapping_arrays, read_mapping
-from retint.core.arrays import Array
 from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.files import PathLike
@@ -20,6 +19,7 @@ from retint.io.luts.files import ENCODERS, write_lut
 from retint.io.model_file import ModelFile, write_model
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, RenderPlan, Source
+from retint.io.sources import Sources, keeps_kind
 from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, open_mask, read_mask
 from retint.operations.options import check_strength
@@ -103,12 +103,9 @@ class ColorMap:
         """The operation that applies it: at a `strength` from 0 to 1, and `only` where that mask is white."""
         return ApplyOperation(self, check_strength(strength), None if only is None else open_mask(only))
 
-    @overload
-    def apply(self, source: Array, *, strength: float = ..., only: Source | None = ...) -> Array: ...
-    @overload
-    def apply(self, source: PathLike | Picture, *, strength: float = ..., only: Source | None = ...) -> Picture: ...
-    def apply(self, source: Source, *, strength: float = 1.0, only: Source | None = None) -> Picture | Array:
-        """An array gives an array of the same size, dtype and alpha. Anything else gives a Picture."""
+    @keeps_kind
+    def apply(self, source: Sources, *, strength: float = 1.0, only: Source | None = None) -> Any:
+        """The result is of the same kind as `source`. A path gives a Picture."""
         return self.using(strength=strength, only=only).apply(source)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:

@@ -82,8 +82,6 @@ def without_clutter(paths: list[Path]) -> list[Path]:
 
 
 def as_list(given: "_One | Iterable[_One]") -> "list[_One]":
-    """One or several as a list. A text and an array are one, although they can be iterated."""
-    import numpy as np
-
-    is_one = isinstance(given, str | np.ndarray) or not isinstance(given, Iterable)
+    """One or several as a list. A text is one, although it can be iterated."""
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
     return [given] if is_one else list(given)  # type: ignore[list-item, arg-type]

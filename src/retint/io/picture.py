@@ -3,22 +3,28 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from retint.color.space import RgbSpace
-from retint.core.arrays import Array, Pixels
+from retint.core.arrays import Pixels
 from retint.core.errors import SkippedError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
+from retint.io.formats.catalog import writable_format
 from retint.io.icc import built_in, named_profile
+from retint.io.in_memory import InMemory, file_behind, read_in_memory, to_pillow
 from retint.io.outputs import guard_output
 from retint.io.page import Page, Painter, Preview, RenderPlan
-from retint.io.reading import read_array, read_file
-from retint.io.writing import SaveOptions, without_spares, write_pages
+from retint.io.reading import read_file
+from retint.io.writing import SaveOptions, encode_pages, without_spares, write_pages
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 __all__ = ["Painter", "Picture", "Preview", "RenderPlan", "Source"]
 
@@ -40,14 +46,26 @@ class Picture:
 
     @classmethod
     def open(cls, source: "Source") -> "Picture":
-        """A file, or an sRGB array: (height, width[, 1 to 4 channels]) of uint8, uint16, or float in 0..1."""
+        """Open one picture.
+
+        Parameters
+        ----------
+        source : path, Picture, array, Pillow image, bytes or binary file
+            An array, or anything with `__array__`, is sRGB of uint8, uint16, or float in 0..1. Its shape is
+            (height, width), (height, width, channels) or (channels, height, width), with 1 to 4 channels.
+            The others bring their own profile, orientation and metadata.
+
+        Examples
+        --------
+        >>> Picture.open(np.zeros((30, 40, 3), np.uint8))
+        <Picture 'array', 40 x 30>
+        """
         if isinstance(source, Picture):
             return source
-        if isinstance(source, np.ndarray):
-            return cls("array", None, (Page(read_array(source)),))
         if not isinstance(source, str | os.PathLike):
-            way_out = " Pass np.asarray(image)." if hasattr(type(source), "__array_interface__") else ""
-            raise UsageError(f"A picture is a path, a Picture or a NumPy array, not {type(source).__name__}.{way_out}")
+            name, rasters = read_in_memory(source)
+            file = file_behind(source)
+            return cls(name, None, tuple(map(Page, rasters)), (file.absolute(),) if file else ())
         path = Path(source)
         return cls(str(path), path, tuple(map(Page, read_file(path))), (path.absolute(),))
 
@@ -96,8 +114,9 @@ class Picture:
 
     def save(
         self,
-        path: PathLike,
+        path: PathLike | IO[bytes],
         *,
+        format: str | None = None,
         overwrite: bool = False,
         quality: int | None = None,
         strip: bool = False,
@@ -105,19 +124,50 @@ class Picture:
     ) -> None:
         """Write it in the format that the suffix names, with its profile, depth, alpha and metadata.
 
+        `path` may be a binary file object. Its `format` is "jpeg", "png", "tiff", "webp", "avif" or "jp2", and
+        may be left out if the file's name has a suffix.
         `quality` (1 to 100) is for lossy formats. `strip` drops captions, dates and the like.
         `output_profile` is an ICC file, or "srgb", "p3", "adobe-rgb" or "prophoto".
         """
         save_options = SaveOptions(quality, strip, None if output_profile is None else named_profile(output_profile))
-        self.write(guard_output(path, reads=self.reads, overwrite=overwrite), save_options)
+        if not isinstance(path, str | os.PathLike) and hasattr(path, "write"):
+            self._write_into(path, format, save_options)
+            return
+        target = guard_output(cast(PathLike, path), reads=self.reads, overwrite=overwrite)
+        if format and writable_format(format) is not writable_format(target.suffix or target.name):
+            raise UsageError(f"{path}: the suffix names another format than {format!r}. Give only one of them.")
+        self.write(target, save_options)
+
+    def _write_into(self, file: IO[bytes], format: str | None, save_options: SaveOptions) -> None:
+        name = Path(str(getattr(file, "name", "file")))
+        if not (format or name.suffix):
+            raise UsageError(f'A {type(file).__name__} has no suffix to go by. Name a format, such as format="png".')
+        encoded = BytesIO()  # so that the file gets all or nothing, and need not be able to seek
+        encode_pages(self.pages, encoded, writable_format(format or name.suffix), name, save_options)
+        try:
+            file.write(encoded.getvalue())
+        except (TypeError, ValueError) as error:
+            raise UsageError("The file object takes no bytes. Give one that is open in mode 'wb'.") from error
+        self._tell_caveats(save_options)
 
     def write(self, path: Path, save_options: SaveOptions, job: str | None = None) -> None:
         """`save`, for a caller that has checked the path itself."""
+        write_pages(self.pages, path, save_options, job)
+        self._tell_caveats(save_options)
+
+    def _tell_caveats(self, save_options: SaveOptions) -> None:
         caveats = [page.raster.caveat for page in self.pages]
         caveats += [page.encoding.caveat for page in self.pages if not save_options.profile]
-        write_pages(self.pages, path, save_options, job)
         for caveat in filter(None, dict.fromkeys(caveats)):
             notice(f"{self.name}: {caveat}")
+
+    def to_pil(self) -> "Image":
+        """The first page as an upright Pillow image of mode RGB, or RGBA if it has alpha.
+
+        An RGB picture keeps its profile, and any other becomes sRGB. The image's `info` holds "icc_profile",
+        "exif", "xmp" and "dpi", which `image.save(path, **image.info)` writes.
+        """
+        return to_pillow(self.pages[0])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Pixels:
         """Upright sRGB at the picture's own depth: (height, width, 3), or 4 channels with alpha."""
@@ -128,4 +178,4 @@ class Picture:
         return f"<Picture {self.name!r}, {self.width} x {self.height}>"
 
 
-Source: TypeAlias = PathLike | Picture | Array
+Source: TypeAlias = PathLike | Picture | InMemory

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -32,12 +32,19 @@ class SaveOptions:
 def write_pages(pages: Sequence[Page], path: Path, save_options: SaveOptions, job: str | None = None) -> None:
     """Write the file whole or not at all. `job` is the stamp by which a resumed batch knows its results."""
     target = writable_format(path.suffix or path.name)
+    with whole_file(path) as partial, partial.open("wb") as file:
+        encode_pages(pages, file, target, path, save_options, job)
+
+
+def encode_pages(
+    pages: Sequence[Page], file: BinaryIO, target: Format, path: Path, save_options: SaveOptions, job: str | None = None
+) -> None:
+    """Into a file that can seek. `path` only names it in messages."""
     try:
         if len(pages) > 1 and target is not TIFF:
             raise UnsupportedError(f"cannot hold the picture's {len(pages)} pages. Write a TIFF.")
         sheets = [_fitted(page, target, path, save_options, job) for page in pages]
-        with whole_file(path) as partial, partial.open("wb") as file:
-            target.codec.write(file, sheets, save_options.quality and int(save_options.quality))
+        target.codec.write(file, sheets, save_options.quality and int(save_options.quality))
     except UnsupportedError as error:
         raise FileError(f"{path}: {error}") from error
 

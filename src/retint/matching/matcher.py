@@ -4,18 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import overload
+from typing import Any
 
 from retint.colormap.color_map import ApplyOperation, ColorMap
 from retint.colormap.pairs import SIDE, lab_image_of
 from retint.colormap.paper import PaperOptions
-from retint.core.arrays import Array
 from retint.core.cache import digest
 from retint.core.errors import UsageError
-from retint.core.files import PathLike
 from retint.core.threads import parallel_map
 from retint.io.picture import Picture, RenderPlan, Source
-from retint.io.sources import open_pictures
+from retint.io.sources import Sources, keeps_kind, open_pictures
 from retint.matching.pipeline import Learner, Match
 from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, masks_for, open_mask
@@ -94,32 +92,9 @@ class _FittedMatch(ApplyOperation):
         return replace(super().plan(page), facts=self.color_map.facts, side_output=lambda: self.color_map)
 
 
-@overload
+@keeps_kind
 def match(
-    source: Array,
-    *,
-    like: Source | Iterable[Source],
-    method: str = ...,
-    strength: float = ...,
-    mask: Source | None = ...,
-    like_mask: Source | Iterable[Source] | None = ...,
-    only: Source | None = ...,
-    seed: int = ...,
-) -> Array: ...
-@overload
-def match(
-    source: PathLike | Picture,
-    *,
-    like: Source | Iterable[Source],
-    method: str = ...,
-    strength: float = ...,
-    mask: Source | None = ...,
-    like_mask: Source | Iterable[Source] | None = ...,
-    only: Source | None = ...,
-    seed: int = ...,
-) -> Picture: ...
-def match(
-    source: Source,
+    source: Sources,
     *,
     like: Source | Iterable[Source],
     method: str = "objects",
@@ -128,10 +103,10 @@ def match(
     like_mask: Source | Iterable[Source] | None = None,
     only: Source | None = None,
     seed: int = 0,
-) -> Picture | Array:
+) -> Any:
     """Give a picture the colours of the references, object by object. The options are those of `Matcher`.
 
-    An array gives an array of the same size, dtype and alpha. Anything else gives a Picture.
+    The result is of the same kind as `source`. A path gives a Picture.
     """
     matcher = Matcher(like, method=method, strength=strength, mask=mask, like_mask=like_mask, only=only, seed=seed)
     return matcher.apply(source)

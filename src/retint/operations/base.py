@@ -3,13 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, overload
+from typing import Any, Self
 
-import numpy as np
-
-from retint.core.arrays import Array
-from retint.core.files import PathLike
-from retint.io.picture import Picture, RenderPlan, Source
+from retint.io.picture import Picture, RenderPlan
+from retint.io.sources import Sources, keeps_kind, transform
 
 
 class Operation(ABC):
@@ -28,18 +25,24 @@ class Operation(ABC):
     def fingerprint(self, source: Path) -> str:
         """A text that changes whenever the model, the options or this input's hints do."""
 
-    @overload
-    def apply(self, source: Array) -> Array: ...
-    @overload
-    def apply(self, source: PathLike | Picture) -> Picture: ...
-    def apply(self, source: Source) -> Picture | Array:
-        """An array gives an array of the same size, dtype and alpha. Anything else gives a Picture."""
-        result = Picture.open(source).repaint(self.plan)
-        if isinstance(source, np.ndarray):
-            pixels = np.asarray(result, source.dtype)
-            if pixels.shape[2] == 4 and pixels.itemsize > 4:  # painting is done in float32
-                pixels[..., 3] = source[..., -1]
-            return pixels
+    @keeps_kind
+    def apply(self, source: Sources) -> Any:
+        """Run on a picture, or on each of a list or a batch.
+
+        Parameters
+        ----------
+        source : path, Picture, array, Pillow image, bytes, binary file, list or batch
+            See `Picture.open`. A batch is an array of (n, height, width, channels) or (n, channels, height, width).
+
+        Returns
+        -------
+        result
+            The same kind as `source`. A path gives a Picture, and a tensor an array.
+        """
+        return transform(source, self._repainted)
+
+    def _repainted(self, picture: Picture) -> Picture:
+        result = picture.repaint(self.plan)
         return replace(result, reads=(*result.reads, *(path.absolute() for path in self.reads)))
 
     def using(self) -> Self:

@@ -1,6 +1,6 @@
 """Reading the masks that choose where an operation learns and where it acts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from retint.core.arrays import Floats, Pixels
 from retint.core.cache import digest
 from retint.core.errors import FitError, UsageError
-from retint.io.finding import as_list
+from retint.io.in_memory import as_array, is_array_like
 from retint.io.picture import Picture, Preview, Source
 from retint.io.raster import CHANNELS
-from retint.io.sources import open_pictures
+from retint.io.sources import Sources, listed, open_pictures
 from retint.io.strips import STRIP_PIXELS, strip_rows
 
 FINE_MASK_SIDE = 4096
@@ -19,8 +19,22 @@ FINE_MASK_SIDE = 4096
 
 
 def open_mask(mask: Source) -> Picture:
-    is_boolean = isinstance(mask, np.ndarray) and mask.dtype == bool
-    return Picture.open(np.asarray(mask, np.float32) if is_boolean else mask)
+    """As `Picture.open`, but an array may also hold booleans."""
+    if isinstance(mask, Picture) or not is_array_like(mask):
+        return Picture.open(mask)
+    first, *others = _unstacked(mask)
+    if others:
+        raise UsageError(f"One mask is needed here, not a stack of {len(others) + 1}. Combine them, or choose one.")
+    array = as_array(first)
+    return Picture.open(array.astype(np.float32) if array.dtype == bool else array)
+
+
+def _unstacked(masks: Sources) -> list[Source]:
+    """An array of masks has no axis of channels: (n, height, width) is n of them."""
+    if isinstance(masks, Picture) or not is_array_like(masks):
+        return listed(masks)
+    array = as_array(masks)
+    return list(array) if array.ndim == 3 and array.shape[2] > 4 and len(array) else listed(array) or [array]
 
 
 def read_mask(mask: Picture, of: Picture, long_side: int) -> Floats:
@@ -65,10 +79,9 @@ def mask_digest(mask: Picture | None, long_side: int) -> str | None:
     return None if mask is None else digest(read_mask(mask, mask, long_side))
 
 
-def masks_for(pictures: list[Picture], given: Source | Iterable[Source]) -> list[Picture]:
+def masks_for(pictures: list[Picture], given: Sources) -> list[Picture]:
     """One mask for all, or one for each: paired by name if each holds its picture's, or else in order."""
-    listed: list[Source] = as_list(given)
-    masks = open_pictures([open_mask(each) if isinstance(each, np.ndarray) else each for each in listed])
+    masks = open_pictures([open_mask(each) if is_array_like(each) else each for each in _unstacked(given)])
     if len(masks) == 1:
         return masks * len(pictures)
     if len(masks) != len(pictures):

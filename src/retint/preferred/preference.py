@@ -3,19 +3,19 @@
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
 from retint.color.baking import bake
 from retint.colormap.pairs import lab_image_of
 from retint.colormap.rendering import UNCHANGED, Layer, LayerPainter
-from retint.core.arrays import Array
 from retint.core.cache import digest
 from retint.core.errors import FileError, FitError, MissingError
 from retint.core.files import PathLike
 from retint.io.colors_file import read_colors
-from retint.io.picture import Picture, RenderPlan, Source
+from retint.io.picture import Picture, RenderPlan
+from retint.io.sources import Sources, keeps_kind
 from retint.operations.base import Operation
 from retint.operations.options import check_strength
 from retint.preferred.built_in import built_in_colors
@@ -83,13 +83,10 @@ def _facts(found: Found) -> dict[str, Any]:
     }
 
 
-@overload
-def prefer(source: Array, *, colors: PathLike | None = ..., strength: float = ...) -> Array: ...
-@overload
-def prefer(source: PathLike | Picture, *, colors: PathLike | None = ..., strength: float = ...) -> Picture: ...
-def prefer(source: Source, *, colors: PathLike | None = None, strength: float = 1.0) -> Picture | Array:
+@keeps_kind
+def prefer(source: Sources, *, colors: PathLike | None = None, strength: float = 1.0) -> Any:
     """Move skin, sky and foliage towards their preferred colours. The options are those of `Preference`.
 
-    An array gives an array of the same size, dtype and alpha. Anything else gives a Picture.
+    The result is of the same kind as `source`. A path gives a Picture.
     """
     return Preference(colors, strength=strength).apply(source)

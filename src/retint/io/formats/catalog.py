@@ -79,8 +79,11 @@ def is_video(path: Path) -> bool:
 def recognize(path: Path) -> Format | None:
     """A file's format, by its content: suffixes are sometimes wrong."""
     with path.open("rb") as file:
-        head = file.read(64)
-    return next((known for known in FORMATS if re.match(known.magic, head, re.DOTALL)), None)
+        return recognize_content(file.read(64))
+
+
+def recognize_content(content: bytes) -> Format | None:
+    return next((known for known in FORMATS if re.match(known.magic, content[:64], re.DOTALL)), None)
 
 
 def writable_format(name: str) -> Format:
