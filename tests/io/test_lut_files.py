@@ -83,6 +83,32 @@ def test_reads_a_haldclut_made_by_ffmpeg(tmp_path, colors):
     assert np.abs(retint.load(tmp_path / "hald.png").apply(colors) - (255.0 - colors)).max() <= 1
 
 
+LOOKS = {
+    "warm": lambda rgb: rgb ** [0.8, 1, 1.3],
+    "negative": lambda rgb: 1 - rgb,
+    "grey": lambda rgb: (rgb @ [0.3, 0.6, 0.1])[..., None].repeat(3, -1),
+    "swapped": lambda rgb: rgb[..., [2, 0, 1]],
+}
+
+
+@pytest.mark.parametrize("name", LOOKS)
+@pytest.mark.parametrize(
+    ("layout", "size", "columns"),
+    [("hald", 64, 0), ("hald", 16, 0), ("tiles", 64, 8), ("tiles", 16, 4), ("tiles", 32, 8), ("tiles", 16, 16),
+     ("tiles", 33, 33), ("tiles", 32, 1), ("upside down", 32, 32), ("upside down", 64, 8)],
+)  # fmt: skip
+def test_the_layouts_of_lut_pictures_are_told_apart(tmp_path, colors, name, layout, size, columns):
+    if layout == "hald":
+        node = np.arange(size**3).reshape(round(size**1.5), -1)
+        nodes = np.dstack([node % size, node // size % size, node // size**2])
+    else:
+        y, x = np.mgrid[: size * size // columns, : size * columns]
+        nodes = np.dstack([x % size, y % size, y // size * columns + x // size])[:: 1 if layout == "tiles" else -1]
+    pixels = np.rint(255 * LOOKS[name](nodes / (size - 1))).astype(np.uint8)
+    Image.fromarray(pixels).convert("RGBA").save(tmp_path / "look.png", compress_level=1)
+    assert np.abs(retint.load(tmp_path / "look.png").apply(colors) - 255 * LOOKS[name](colors / 255)).mean() < 0.6
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -106,6 +132,9 @@ def test_cube_files_as_makers_write_them(tmp_path, text):
     [
         ("DOMAIN_MAX 2 1 0.5\n" + CUBE, [100, 60, 20]),
         ("DOMAIN_MIN -1 0 0\nDOMAIN_MAX 1.5 1 1\n" + CUBE, [182, 60, 10]),
+        ("LUT_IN_VIDEO_RANGE\n" + CUBE, [187, 59, 13]),
+        ("LUT_OUT_VIDEO_RANGE\n" + CUBE, [215, 51, 0]),
+        ("LUT_IN_VIDEO_RANGE\nLUT_OUT_VIDEO_RANGE\nLUT_1D_SIZE 2\n0 0 0\n1 1 1\n", [200, 120, 40]),
         ("LUT_3D_INPUT_RANGE 0 2\n" + CUBE, [100, 30, 5]),
         ("LUT_1D_SIZE 2\nLUT_1D_INPUT_RANGE 0 2\n0 0 0\n1 1 1\n", [100, 60, 20]),
         ("LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_3D_INPUT_RANGE 0 4\n0 0 0\n2 2 2\n" + ROWS, [100, 30, 5]),
@@ -138,7 +167,7 @@ def test_a_bad_cube_file_is_refused_with_its_cause(tmp_path, text, cause):
 
 def test_other_files_are_not_taken_for_maps(tmp_path, look):
     save(tmp_path / "square.png", np.asarray(Image.fromarray(photo()).resize((512, 512))))
-    save(tmp_path / "wide.png", photo())
+    save(tmp_path / "wide.png", photo()[1:])
     (tmp_path / "screen.icc").write_bytes(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
     for suffix in (".icc", ".png", ".retint"):
         look.save(cut := tmp_path / f"cut{suffix}")

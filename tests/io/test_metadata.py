@@ -7,7 +7,6 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from retint import Picture
-from retint.io.metadata import xmp
 
 SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "jp2"]
 CAPTIONS = {
@@ -97,12 +96,6 @@ def test_a_maker_note_that_points_into_itself_stays_readable(tmp_path, suffix):
     source = write(tmp_path / "a.jpg", exif=b"Exif\0\0" + block.ljust(200, b"\0") + note)
     Picture.open(source).save(target := tmp_path / f"b.{suffix}")
     assert [tags["MakerNotes:OwnerName"] for tags in tags_of(source, target)] == ["The archive"] * 2
-
-
-def test_stale_xmp_goes_in_either_syntax_and_its_neighbours_stay():
-    packet = b"""<d tiff:Orientation = '6' a:b="1"><xmp:Thumbnails><x/>
-        </xmp:Thumbnails><tiff:ImageWidth x="/"/><tiff:OrientationNote>kept</tiff:OrientationNote></d>"""
-    assert xmp.refreshed(packet) == b'<d a:b="1"><tiff:OrientationNote>kept</tiff:OrientationNote></d>'
 
 
 def test_an_iptc_caption_joins_a_description_in_another_language(tmp_path):

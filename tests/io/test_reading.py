@@ -8,9 +8,10 @@ import pillow_heif
 import pytest
 import pyvips
 import tifffile
-from picture_files import distance, noise, read, scene, write
+from picture_files import Dim, distance, noise, notices, read, scene, write
 from PIL import Image, ImageOps
 
+import retint
 from retint import FileError, MissingError, Picture, RetintError, UsageError
 from retint.io import strips
 from retint.io.sources import open_pictures
@@ -205,6 +206,16 @@ def test_measurements_are_refused(tmp_path):
         pixels(tmp_path / "signed.tif")
     with pytest.raises(FileError, match="far above 1"):
         pixels(tmp_path / "counts.tif")
+
+
+def test_dpx_frames_are_not_passed_over_in_silence(tmp_path):
+    write(tmp_path / "in/a.png")
+    (tmp_path / "in/0001.dpx").write_bytes(b"SDPX" + bytes(99))
+    with notices() as texts:
+        retint.process(Dim(), tmp_path / "in", tmp_path / "out")
+    assert any("does not read .dpx" in text for text in texts)
+    with pytest.raises(FileError, match=r"does not read \.dpx"):
+        Picture.open(tmp_path / "in/0001.dpx")
 
 
 def test_heic_names_its_extra(tmp_path, monkeypatch):

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from retint.color.space import SRGB
 from retint.core.arrays import Pixels
 from retint.core.errors import FileError
 from retint.core.files import PathLike
 from retint.io.raster import Model, to_dtype
 
 NAMES = ("srgb", "p3", "adobe-rgb", "prophoto")
+D65 = (0.3127, 0.3290)
+BT2020_PRIMARIES = (0.708, 0.292, 0.170, 0.797, 0.131, 0.046)
 
 _MODELS: dict[bytes, Model] = {b"GRAY": "grey", b"RGB ": "rgb", b"CMYK": "cmyk", b"Lab ": "lab"}
 _CMS_NAMES = {b"GRAY": "gray", b"RGB ": "rgb", b"CMYK": "cmyk", b"Lab ": "lab", b"XYZ ": "xyz"}
@@ -45,17 +48,19 @@ def built_in(name: str) -> bytes:
     return _undated(cms_profile(name.replace("-", "")))
 
 
-def matrix_profile(white: Sequence[float], primaries: Sequence[float], gamma: float, name: str) -> bytes:
-    """From the x and y of white, and of red, green and blue."""
+def matrix_profile(white: Sequence[float], primaries: Sequence[float], gamma: float | None, name: str) -> bytes:
+    """From the x and y of white, and of red, green and blue. With no `gamma`, it has sRGB's curve."""
     from imagecodecs import cms_profile
 
     points = [value for at in (0, 2, 4) for value in (*primaries[at : at + 2], 1.0)]
-    return _renamed(_undated(cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma)), name)
+    curve = np.rint(SRGB.curves[0] * 65535).astype(np.uint16) if gamma is None else None
+    profile = cms_profile("rgb", whitepoint=[*white, 1.0], primaries=points, gamma=gamma, transferfunction=curve)
+    return _renamed(_undated(profile), name)
 
 
 @cache
 def bt2020() -> bytes:
-    return matrix_profile([0.3127, 0.3290], [0.708, 0.292, 0.170, 0.797, 0.131, 0.046], 2.2, "BT.2020, gamma 2.2")
+    return matrix_profile(D65, BT2020_PRIMARIES, 2.2, "BT.2020, gamma 2.2")
 
 
 def _renamed(profile: bytes, name: str) -> bytes:

@@ -11,10 +11,11 @@ from retint.core.arrays import Floats, Pixels
 from retint.core.files import PathLike
 from retint.io.icc import convert, profile_model
 from retint.io.metadata import exif
+from retint.io.orientation import is_sideways, turned
 from retint.io.profiles import Encoding, encoding_of, is_srgb
 from retint.io.raster import ALPHA, CHANNELS, OutputPage, Raster, to_dtype
 from retint.io.shrinking import Shrinker
-from retint.io.strips import STRIP_PIXELS, stream, strip_rows, turned, upright_strips
+from retint.io.strips import STRIP_PIXELS, stream, strip_rows, upright_strips
 
 Painter: TypeAlias = Callable[[Pixels, int], Pixels]
 """(strip, top row) to a new strip. Serial and thread-safe: the caller spreads strips over the cores.
@@ -66,7 +67,7 @@ class Page:
     def size(self) -> tuple[int, int]:
         """(height, width) when upright."""
         stored = self.raster.height, self.raster.width
-        return stored[::-1] if self.raster.metadata.orientation > 4 else stored
+        return stored[::-1] if is_sideways(self.raster.metadata.orientation) else stored
 
     def preview(self, long_side: int) -> Preview:
         raster = self.raster
@@ -119,7 +120,7 @@ class Page:
             strips = upright_strips(raster, rows)
             stream(strips, -(-height // rows), lambda strip, top: encode(finish(strip, top), top), write)
 
-        metadata = raster.metadata.upright()
+        metadata = raster.metadata.upright(raster.width, raster.height)
         for render_plan in self.repaintings:
             metadata = metadata.noting(estimated=render_plan.estimated)
         tags = exif.describing_result(metadata.tags, width, height, is_srgb=is_srgb(target))
@@ -132,6 +133,7 @@ class Page:
             metadata=replace(metadata, profile=target, tags=tags),
             rows=rows,
             render=render,
+            masks=tuple(map(_unpainted, raster.masks)),
         )
 
     def _rows(self, width: int, *, converts: bool) -> int:
@@ -155,3 +157,25 @@ class Page:
             alpha = strip[..., first_extra + self.raster.extras.index(ALPHA), None]
             opacity *= np.fmin(np.fmax(to_dtype(alpha, _FLOAT), 0), 1)
         return np.concatenate([np.fmin(np.fmax(to_dtype(colors, _FLOAT), 0), 1) * opacity, opacity], axis=2)
+
+
+def _unpainted(mask: Raster) -> OutputPage:
+    """A mask keeps its values, and is only turned upright."""
+    height, width = Page(mask).size
+    rows = strip_rows(width)
+
+    def render(encode: Callable[[Pixels, int], Any], write: Callable[[Any], object]) -> None:
+        strips = (strip.astype(mask.dtype, copy=False) for strip in upright_strips(mask, rows))
+        stream(strips, -(-height // rows), encode, write)
+
+    return OutputPage(
+        width=width,
+        height=height,
+        model=mask.model,
+        dtype=mask.dtype,
+        extras=mask.extras,
+        metadata=mask.metadata.upright(mask.width, mask.height),
+        stencil=mask.stencil,
+        rows=rows,
+        render=render,
+    )

@@ -22,11 +22,15 @@ class UnsupportedError(Exception):
     """Raised by a format's module with the cause and the way out; its caller adds the file's name."""
 
 
+class DamagedError(ValueError):
+    """Raised by a format's module where data is lost. Its caller words the message."""
+
+
 def check_size(width: int, height: int) -> None:
     if width * height > PIXEL_LIMIT:
         raise UnsupportedError(f"{width} x {height} is over the limit of 1 gigapixel. Split or reduce it.")
     if min(width, height) < 1:
-        raise ValueError("no pixels")
+        raise DamagedError("no pixels")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,8 @@ class Shape:
     dtype: np.dtype[Any]
     extras: tuple[int, ...] = ()
     metadata: Metadata = field(default_factory=Metadata)
+    stencil: bool = False
+    """It is a TIFF transparency mask, which has one bit for each pixel in the file."""
 
     @property
     def channels(self) -> int:
@@ -53,6 +59,10 @@ class Raster(Shape):
     """The factors by which the decoder itself can reduce."""
     caveat: str = ""
     """What a result will lack."""
+    streams: bool = True
+    """False if the decoder holds the whole page in memory."""
+    masks: tuple["Raster", ...] = ()
+    """A TIFF's further pages that belong to this one and are no pictures, such as a scanner's infrared."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +73,7 @@ class OutputPage(Shape):
     """Of every strip but the last: a multiple of 16."""
     render: Callable[[Callable[[Pixels, int], Any], Callable[[Any], object]], None]
     """(encode, write): calls encode(strip, top row) on all cores, and write on its results in order."""
+    masks: tuple["OutputPage", ...] = ()
 
     def gather(self) -> Pixels:
         whole = np.empty((self.height, self.width, self.channels), self.dtype)
@@ -78,6 +89,20 @@ def plain_layout(channels: int) -> tuple[Model, tuple[int, ...]]:
 def whole_reader(decode: Callable[[], Pixels]) -> Callable[[int, int], Iterator[Pixels]]:
     """A Raster's `read` for a decoder that only gives the entire picture."""
     return partial(_slices, decode)
+
+
+def checked_reader(
+    check: Callable[[], None], read: Callable[[int, int], Iterator[Pixels]]
+) -> Callable[[int, int], Iterator[Pixels]]:
+    """A Raster's `read` that first looks for damage which the decoder would not report."""
+    return partial(_after_check, check, read)
+
+
+def _after_check(
+    check: Callable[[], None], read: Callable[[int, int], Iterator[Pixels]], rows: int, shrink: int
+) -> Iterator[Pixels]:
+    check()
+    yield from read(rows, shrink)
 
 
 def _slices(decode: Callable[[], Pixels], rows: int, shrink: int) -> Iterator[Pixels]:

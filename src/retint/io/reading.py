@@ -1,5 +1,7 @@
 """From a file or an array to its pages, with one clear error for each way in which that fails."""
 
+import errno
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -10,9 +12,18 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError, RetintError, UsageError
+from retint.io.cicp import refuse_hdr_profile
 from retint.io.finding import file_state
-from retint.io.formats.catalog import is_video, recognize
-from retint.io.raster import Raster, UnsupportedError, check_size, plain_layout, whole_reader
+from retint.io.formats.catalog import UNREAD_SUFFIXES, is_video, recognize
+from retint.io.raster import DamagedError, Raster, UnsupportedError, check_size, plain_layout, whole_reader
+
+MOTION_CAVEAT = "is a motion photo; the result is the still picture, and the clip stays only in the original."
+
+_OUT_OF_MEMORY = re.compile(r"(?i)out of memory|(insufficient|not enough|allocate) memory|bad_alloc")
+_DECODER_BYTES = 192 << 20
+"""What a decoder may need for its libraries, threads and buffers, whatever the picture's size."""
+_WHOLE_PAGE_BYTES_PER_SAMPLE = 10
+"""OpenJPEG, the hungriest, holds two copies with 32-bit samples besides the result."""
 
 
 def read_file(path: Path) -> list[Raster]:
@@ -33,14 +44,21 @@ def read_file(path: Path) -> list[Raster]:
                     "is a video, not a picture. Use a still here; a video can be the INPUT of colorize, "
                     "match and apply, or of retint.process."
                 )
+            if (suffix := path.suffix.lower()) in UNREAD_SUFFIXES:
+                raise UnsupportedError(f"Retint does not read {suffix}. Save it as TIFF, PNG or JPEG.")
             raise UnsupportedError("not a picture that Retint reads, or damaged. Save it as TIFF, PNG or JPEG.")
         pages: list[Raster] = found.codec.read(place)
         for page in pages:
             check_size(page.width, page.height)
-    return [
-        replace(page, read=partial(_checked_strips, path, partial(_check_unchanged, path, place, state), page))
-        for page in pages
-    ]
+            refuse_hdr_profile(page.metadata.profile)
+    if pages[0].metadata.has_motion_clip():
+        pages[0] = replace(pages[0], caveat=pages[0].caveat or MOTION_CAVEAT)
+    return [_guarded(page, path, partial(_check_unchanged, path, place, state)) for page in pages]
+
+
+def _guarded(page: Raster, path: Path, check_unchanged: Callable[[], None]) -> Raster:
+    masks = tuple(_guarded(mask, path, check_unchanged) for mask in page.masks)
+    return replace(page, read=partial(_checked_strips, path, check_unchanged, page), masks=masks)
 
 
 def read_array(array: Array) -> Raster:
@@ -103,31 +121,48 @@ def _checked_strips(
 
 def _fitting_strips(path: Path, page: Raster, rows: int, shrink: int) -> Iterator[Pixels]:
     """Kernels trust the size that the header gave, so the pixels are held to it."""
-    with _explained(path):
+    with _explained(path, 0 if page.streams else page.width * page.height * page.channels):
         height = 0
         for strip in page.read(rows, shrink):
             height += len(strip)
             fits = strip.shape[1:] == (page.width // shrink, page.channels) and height <= page.height
             if not fits or (strip.dtype != page.dtype and strip.dtype.kind + page.dtype.kind != "ff"):
-                raise ValueError("the pixels differ from the header")
+                raise DamagedError("the pixels differ from the header")
             if _is_beyond_white(strip):
                 raise UnsupportedError("has float values far above 1, which is white. Scale them to 0..1.")
             yield strip
         if height != page.height // shrink:
-            raise ValueError("rows are missing")
+            raise DamagedError("rows are missing")
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explained(path: Path, held_samples: int = 0) -> Iterator[None]:
+    """Turn any decoder's failure into one line. `held_samples` is how many the decoder keeps in memory."""
     try:
         yield
     except RetintError:
         raise
     except UnsupportedError as error:
         raise FileError(f"{path}: {error}") from error
-    except MemoryError as error:
-        raise FileError(f"{path}: too large for the free memory. Save it as a TIFF in strips.") from error
     except Exception as error:  # five decoders, each with errors of its own
+        if _is_for_lack_of_memory(error, held_samples):
+            way_out = "Close other programs, or save it as a TIFF in strips."
+            raise FileError(f"{path}: too large for the free memory. {way_out}") from error
         if isinstance(error, OSError) and error.strerror:
             raise FileError(f"{path}: cannot be read ({error.strerror}). Check the file and its drive.") from error
         raise FileError(f"{path}: cut short or damaged. Restore it from a copy.") from error
+
+
+def _is_for_lack_of_memory(error: Exception, held_samples: int) -> bool:
+    """Several decoders fail in the same words whatever the cause, so the memory that they need is asked for again."""
+    if isinstance(error, DamagedError):
+        return False
+    if isinstance(error, OSError) and error.errno:
+        return error.errno == errno.ENOMEM
+    if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+        return True
+    try:
+        np.empty(_DECODER_BYTES + _WHOLE_PAGE_BYTES_PER_SAMPLE * held_samples, np.uint8)  # reserved, never touched
+    except MemoryError:
+        return True
+    return False

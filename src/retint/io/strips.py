@@ -8,10 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from retint.core.arrays import Array, Pixels
+from retint.core.arrays import Pixels
 from retint.core.errors import FileError
 from retint.core.stopping import check_stop
 from retint.core.threads import parallel_map
+from retint.io.orientation import is_sideways, turned
 from retint.io.raster import Raster
 
 Result = TypeVar("Result")
@@ -59,13 +60,6 @@ def stream(
     next(strips, None)  # lets the reader make its last checks and close its file
 
 
-def turned(pixels: Array, orientation: int) -> Array:
-    """A view of stored pixels as an EXIF orientation says they are shown."""
-    if orientation > 4:
-        pixels = pixels.swapaxes(0, 1)
-    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-
-
 def upright_strips(raster: Raster, rows: int) -> Iterator[Pixels]:
     if raster.metadata.orientation == 1:
         return raster.read(rows, 1)
@@ -78,7 +72,7 @@ def _turned_strips(raster: Raster, rows: int) -> Iterator[Pixels]:
     The first upright row needs the last stored one, so the blocks of a large picture wait on disk.
     """
     orientation = raster.metadata.orientation
-    sideways, last_first = orientation > 4, orientation in (3, 4, 6, 7)
+    sideways, last_first = is_sideways(orientation), orientation in (3, 4, 6, 7)
     height, width = (raster.width, raster.height) if sideways else (raster.height, raster.width)
     pixel = np.dtype((np.void, raster.channels * raster.dtype.itemsize))  # moves as one, which is faster
     blocks, stored_top = [], 0

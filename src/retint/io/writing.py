@@ -56,12 +56,14 @@ def _fitted(page: Page, target: Format, path: Path, save_options: SaveOptions, j
         raise UnsupportedError(f"cannot hold a side of over {target.longest_side} pixels. Write a TIFF.")
     if sheet.model not in target.models:
         raise UnsupportedError(f"cannot hold the output profile's {sheet.model.upper()}. Write a TIFF.")
-    if sheet.extras not in ((), (ALPHA,)) and target is not TIFF:
+    if (sheet.masks or sheet.extras not in ((), (ALPHA,))) and target is not TIFF:
         notice(f"{path}: only a TIFF holds the picture's extra channels, so they are left out.")
     if too_deep:
         notice(f"{path}: reduced to {target.bits} bits. A TIFF keeps the picture's depth.")
-    metadata = sheet.metadata.stripped() if save_options.strip else sheet.metadata
-    sheet = replace(sheet, metadata=metadata.noting(job=job))
+    if save_options.strip:
+        masks = tuple(replace(mask, metadata=mask.metadata.stripped()) for mask in sheet.masks)
+        sheet = replace(sheet, metadata=sheet.metadata.stripped(), masks=masks)
+    sheet = replace(sheet, metadata=sheet.metadata.noting(job=job))
     return sheet if target is TIFF else without_spares(sheet, keep_alpha=target.alpha)
 
 

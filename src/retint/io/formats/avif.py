@@ -1,50 +1,43 @@
-"""AVIF, and the HEIF container that it shares with HEIC."""
+"""AVIF, and the header of HEIC, which has the same container."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from retint.io.cicp import coded_profile, refuse_hdr
 from retint.io.formats import jpeg, vips
-from retint.io.icc import bt2020, built_in
+from retint.io.formats.heif_container import check_coded_items, read_container
 from retint.io.metadata.record import Metadata
-from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError
+from retint.io.orientation import Turn
+from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError, checked_reader
 
 DEFAULT_QUALITY = 90
-
-# Code points of ITU-T H.273.
-_BT2020, _DISPLAY_P3 = 9, 12
-_HDR_CURVES = (16, 18)
 
 
 def read(path: Path) -> list[Raster]:
     with path.open("rb") as file:
-        head = file.read(1 << 16)
-    if re.search(b"avis|msf1", head[: int.from_bytes(head[:4])]):
-        raise UnsupportedError(SEVERAL_FRAMES)
-    image, raster = vips.read_single(path, "heif")
+        brands = file.read(min(int.from_bytes(file.read(4)), 256) - 4)
+        if re.search(b"avis|msf1", brands):
+            raise UnsupportedError(SEVERAL_FRAMES)
+        container = read_container(file)
+    primaries, transfer = container.color_codes or (0, 0)
+    refuse_hdr(transfer)
+    image, raster = vips.read_single(path, "heif", unlimited=True)  # Retint has its own pixel limit
     vips.pyvips.vips_lib.vips_error_clear()  # this loader leaves messages behind even when all is well
+    # The decoder applies the container's own rotation, which overrules EXIF.
+    turn = Turn(container.orientation, *Turn(container.orientation).size(raster.width, raster.height))
     metadata = replace(
-        raster.metadata,
-        orientation=1,  # the container's own rotation, which the decoder applies, overrules EXIF
-        profile=raster.metadata.profile or _coded_profile(head),
+        raster.metadata.with_positions_turned(turn),
+        orientation=1,
+        profile=raster.metadata.profile or coded_profile(primaries, transfer),
         ten_bit=vips.attached(image, "bits-per-sample") == 10,
     )
-    return [replace(raster, metadata=metadata)]
-
-
-def _coded_profile(head: bytes) -> bytes:
-    """A profile for the colour space that the file names by number. None is needed for sRGB."""
-    codes = re.search(rb"(?s)colrnclx\0(.)\0(.)", head)
-    primaries, curve = (codes[1][0], codes[2][0]) if codes else (0, 0)
-    if curve in _HDR_CURVES:
-        raise UnsupportedError("is an HDR picture. Export it with a standard range first.")
-    if primaries == _BT2020:
-        return bt2020()
-    return built_in("p3") if primaries == _DISPLAY_P3 else b""
+    return [replace(raster, metadata=metadata, read=checked_reader(partial(check_coded_items, path), raster.read))]
 
 
 def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:

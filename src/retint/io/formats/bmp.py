@@ -30,6 +30,7 @@ def read(path: Path) -> list[Raster]:
             extras=extras,
             metadata=metadata,
             read=whole_reader(partial(_decode, path, mode)),
+            streams=False,
         )
     ]
 

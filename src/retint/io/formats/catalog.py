@@ -44,8 +44,10 @@ FORMATS = (
 BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes}
 WRITTEN = tuple(known.name for known in FORMATS if known.bits)
 UNREAD_SUFFIXES = frozenset(
-    (".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".pef", ".psd", ".psb", ".jxl", ".exr",
-     ".pgm", ".ppm", ".tga", ".pcx", ".pcd", ".mpo")
+    (".dng", ".crw", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf", ".orf", ".rw2", ".rwl", ".pef",
+     ".srw", ".x3f", ".3fr", ".fff", ".iiq", ".erf", ".kdc", ".dcr", ".mrw", ".mef", ".mos",
+     ".dpx", ".cin", ".exr", ".hdr", ".sgi", ".psd", ".psb", ".xcf", ".jxl", ".jxr", ".qoi", ".dcm", ".fits",
+     ".pbm", ".pgm", ".ppm", ".pnm", ".pam", ".pfm", ".tga", ".pcx", ".pcd", ".pct", ".pict", ".mpo", ".jps")
 )  # fmt: skip
 """Pictures in other formats. A user should hear that these were passed over."""
 VIDEO_SUFFIXES = frozenset(

@@ -7,4 +7,4 @@ from retint.io.raster import Raster
 
 
 def read(path: Path) -> list[Raster]:
-    return [vips.read_single(path, "gif")[1]]
+    return [vips.read_single(path, "gif", fail_on="warning")[1]]  # lost data is only a warning

@@ -10,6 +10,7 @@ import numpy as np
 from retint.core.arrays import Pixels
 from retint.core.errors import MissingError
 from retint.io.formats import avif
+from retint.io.formats.heif_container import check_coded_items
 from retint.io.raster import Raster, whole_reader
 
 
@@ -23,5 +24,6 @@ def read(path: Path) -> list[Raster]:
 def _decode(path: Path) -> Pixels:
     from pillow_heif import open_heif
 
+    check_coded_items(path)
     pixels = np.atleast_3d(np.asarray(open_heif(path, convert_hdr_to_8bit=False)))
     return pixels if pixels.shape[2] > 2 else pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]]

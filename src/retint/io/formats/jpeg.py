@@ -1,12 +1,12 @@
 """JPEG (ITU-T T.81). Strips are encoded apart, on all cores, and joined with restart markers."""
 
 import hashlib
-import re
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -14,15 +14,15 @@ from typing import BinaryIO
 import numpy as np
 
 from retint.core.arrays import Pixels
-from retint.io.formats import vips
+from retint.io.formats import jpeg_integrity, vips
 from retint.io.metadata import exif, xmp
 from retint.io.metadata.ifd import blob
-from retint.io.metadata.record import JOB, METHOD, Metadata, parse_resources
+from retint.io.metadata.record import SOURCE_TYPE, Metadata, parse_resources
 from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError
 
 DEFAULT_QUALITY = 95
 
-_BASELINE, _EXTENDED, _LOSSLESS, _START_OF_SCAN, _RESTART_INTERVAL = 0xC0, 0xC1, 0xC3, 0xDA, 0xDD
+_BASELINE, _EXTENDED, _PROGRESSIVE, _LOSSLESS, _START_OF_SCAN, _RESTART_INTERVAL = 0xC0, 0xC1, 0xC2, 0xC3, 0xDA, 0xDD
 _JFIF = 0xE0, b"JFIF\0"
 _EXIF = 0xE1, exif.PREFIX
 _XMP = 0xE1, b"http://ns.adobe.com/xap/1.0/\0"
@@ -33,13 +33,16 @@ _PHOTOSHOP = 0xED, b"Photoshop 3.0\0"
 _COMMENT = 0xFE, b""
 _ROOM = 65_450  # of a segment's 65,533 bytes, after the longest prefix
 _PICTURE_LIST = 0xB002
-_HARMLESS = re.compile("extraneous bytes|Invalid SOS parameters|unknown JFIF|Unknown Adobe|bad ICC marker")
-_HARMFUL = re.compile("premature end|bad Huffman|bad arithmetic|instead of RST")
+_SAMSUNG_CLIP = 0x0A30
+_SAMSUNG_DIRECTORY_BYTES = 4096
+_MAIN_XMP = f"retint:.*|{SOURCE_TYPE}"
+"""Retint's notes stay in the main part of a long packet, which is all that many programs read."""
 
 
 def read(path: Path) -> list[Raster]:
     with path.open("rb") as file:
         segments = list(_segments(file))
+        trailing_clip = _has_samsung_clip(file)
 
     def bodies(marker: int, prefix: bytes) -> list[bytes]:
         return [body[len(prefix) :] for found, body in segments if found == marker and body.startswith(prefix)]
@@ -56,23 +59,39 @@ def read(path: Path) -> list[Raster]:
         resources=parse_resources(b"".join(bodies(*_PHOTOSHOP))),
         texts=tuple((b"Comment", body) for body in bodies(*_COMMENT)),
         subsampled=vips.attached(image, "jpeg-chroma-subsample") == "4:2:0",
+        trailing_clip=trailing_clip,
     ).with_exif(b"".join(bodies(*_EXIF)[:1]))
     metadata = replace(metadata, dpi=metadata.dpi or _jfif_dpi(b"".join(bodies(*_JFIF))))
     raster = vips.to_raster(image, path, "jpeg", {}, metadata)
-    return [replace(raster, read=partial(_read_strips, path), shrinks=(1, 2, 4, 8))]
+    return [
+        replace(raster, read=partial(_read_strips, path), shrinks=(1, 2, 4, 8), streams=not bodies(_PROGRESSIVE, b""))
+    ]
 
 
 def _read_strips(path: Path, rows: int, shrink: int) -> Iterator[Pixels]:
-    """libjpeg fills lost data with grey and merely warns, so warnings are errors, bar the harmless ones."""
+    """libjpeg merely warns of lost data, as it does of harmless quirks. Where in doubt, the codes are parsed."""
+    with path.open("rb") as file:
+        list(_segments(file))
+        in_doubt = jpeg_integrity.has_zero_run(file)
     done = 0
-    try:
-        for strip in vips.read_strips(path, "jpeg", {"fail_on": "warning"}, rows, shrink):
-            yield strip
-            done += 1
-    except vips.pyvips.Error as error:
-        if not _HARMLESS.search(error.detail) or _HARMFUL.search(error.detail):
-            raise
-        yield from islice(vips.read_strips(path, "jpeg", {}, rows, shrink), done, None)
+    if not in_doubt:
+        with suppress(vips.pyvips.Error):
+            for strip in vips.read_strips(path, "jpeg", {"fail_on": "warning"}, rows, shrink):
+                yield strip
+                done += 1
+            return
+    data = path.read_bytes()
+    jpeg_integrity.check_stream(data)
+    data += jpeg_integrity.END_OF_IMAGE
+    yield from islice(vips.read_strips(data, "jpeg", {}, rows, shrink), done, None)
+
+
+def _has_samsung_clip(file: BinaryIO) -> bool:
+    """Samsung's trailer ends with a directory of 12-byte entries. Its older phones set no flag in the XMP."""
+    file.seek(max(file.seek(0, SEEK_END) - _SAMSUNG_DIRECTORY_BYTES, 0))
+    _, found, directory = file.read().rpartition(b"SEFH")
+    kinds = (int.from_bytes(directory[at : at + 2], "little") for at in range(10, len(directory) - 8, 12))
+    return bool(found) and directory.endswith(b"SEFT") and _SAMSUNG_CLIP in kinds
 
 
 def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
@@ -168,12 +187,13 @@ def metadata_segments(metadata: Metadata, *, jfif: bool) -> bytes:
 def _xmp_segments(packet: bytes) -> list[bytes]:
     if len(packet) <= _ROOM:
         return [_segment(*_XMP, packet)] if packet else []
-    # Retint's own notes stay in the main part, which is all that many programs read.
-    notes = Metadata().noting(estimated=xmp.read_property(packet, METHOD), job=xmp.read_property(packet, JOB))
-    packet = xmp.without(packet, rb"retint:\w+")
+    main, extension = xmp.Packet(packet), xmp.Packet(packet)
+    main.remove(f"(?!{_MAIN_XMP}).*")
+    extension.remove(_MAIN_XMP)
+    packet = bytes(extension)
     digest = hashlib.md5(packet, usedforsecurity=False).hexdigest().upper()
-    main = xmp.with_property(notes.xmp, "xmpNote:HasExtendedXMP", digest, "http://ns.adobe.com/xmp/note/")
-    return [_segment(*_XMP, main)] + [
+    main.set("xmpNote:HasExtendedXMP", digest)
+    return [_segment(*_XMP, bytes(main))] + [
         _segment(*_EXTENDED_XMP, digest.encode() + struct.pack(">II", len(packet), n * _ROOM) + piece)
         for n, piece in enumerate(_pieces(packet))
     ]

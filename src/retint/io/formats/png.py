@@ -2,17 +2,20 @@
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from io import SEEK_CUR
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from retint.core.arrays import Array, Pixels
+from retint.core.arrays import Array, Pixels, full_scale
+from retint.io import cicp
 from retint.io.formats import vips
 from retint.io.metadata.record import METRES_PER_INCH, Metadata, metric_dpi, parse_resources
-from retint.io.raster import SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError, check_size
+from retint.io.raster import CHANNELS, SEVERAL_FRAMES, OutputPage, Raster, UnsupportedError, check_size, to_dtype
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -20,11 +23,20 @@ _XMP = b"XML:com.adobe.xmp"
 _RAW = b"Raw profile type "  # how ImageMagick and ExifTool store IPTC, and once stored EXIF and XMP
 _LONGEST_TEXT = 1 << 26
 _SUB, _AVERAGE = 1, 3
+_COLOR_CHUNK_BYTES = {b"cICP": 4, b"gAMA": 4, b"cHRM": 32}
+_UNIT = 100_000
+"""What 1 is in gAMA and cHRM."""
+_SRGB_GAMMAS = (2.15, 2.25)
+"""Programs write 1/2.2, or 0.45, when they mean sRGB."""
+_CREDIBLE_GAMMAS = (0.1, 10)
+_SMALLEST_GAMUT = 1e-3
+"""Twice the area of the primaries' triangle in xy, where sRGB has 0.22."""
 
 
 def read(path: Path) -> list[Raster]:
     with path.open("rb") as file:
-        check_size(*struct.unpack(">16xII", file.read(24)))
+        width, height, interlaced = struct.unpack(">16xII4x?", file.read(29))
+        check_size(width, height)
         listed = list(_chunks(file))
     chunks = dict(listed)
     if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1:
@@ -39,25 +51,64 @@ def read(path: Path) -> list[Raster]:
     options = {"unlimited": True}  # or more than 50 texts are an error
     image = vips.load(path, "png", options)
     metadata = Metadata(
-        profile=vips.attached(image, "icc-profile-data"),
+        profile=_profile(chunks, vips.attached(image, "icc-profile-data") if b"iCCP" in chunks else b""),
         dpi=(metric_dpi(across), metric_dpi(down)) if unit and across and down else None,
         xmp=dict(texts).get(_XMP) or raw.get(b"xmp", b""),
         resources=parse_resources(raw.get(b"8bim", b"")) | parse_resources(raw.get(b"iptc", b"")),
         texts=tuple(text for text in texts if not text[0].startswith((_XMP, _RAW, b"exif:"))),
     ).with_exif(chunks.get(b"eXIf") or raw.get(b"exif") or raw.get(b"app1", b""))
-    return [vips.to_raster(image, path, "png", options, metadata)]
+    raster = replace(vips.to_raster(image, path, "png", options, metadata), streams=not interlaced)
+    if chunks.get(b"cICP", b"")[3:] == b"\0":
+        return [replace(raster, read=partial(_read_narrow_range, raster.read, CHANNELS[raster.model]))]
+    return [raster]
+
+
+def _profile(chunks: dict[bytes, bytes], embedded: bytes) -> bytes:
+    """By the first that the file has of cICP, iCCP, sRGB, and cHRM with gAMA, as the specification orders them."""
+    if codes := chunks.get(b"cICP"):
+        cicp.refuse_hdr(codes[1])
+        if cicp.are_known(*codes[:2]) or not (chunks.keys() & {b"iCCP", b"sRGB", b"gAMA", b"cHRM"}):
+            return cicp.coded_profile(*codes[:2])
+    if embedded or b"sRGB" in chunks:
+        return embedded
+    chromaticities = _chromaticities(chunks.get(b"cHRM", bytes(32)))
+    gamma = _UNIT / max(int.from_bytes(chunks.get(b"gAMA", b"")), 1)
+    means_srgb = _SRGB_GAMMAS[0] < gamma < _SRGB_GAMMAS[1] and cicp.are_primaries(chromaticities, cicp.BT709)
+    is_stated = _CREDIBLE_GAMMAS[0] < gamma < _CREDIBLE_GAMMAS[1] and not means_srgb
+    return cicp.described_profile(chromaticities, gamma if is_stated else None)
+
+
+def _chromaticities(body: bytes) -> cicp.Chromaticities:
+    """sRGB's, where the chunk describes no gamut around its white."""
+    points = np.frombuffer(body, ">u4").reshape(4, 2) / _UNIT
+    white, *primaries = np.column_stack([points, np.ones(4)])
+    is_sound = abs(np.linalg.det(primaries)) > _SMALLEST_GAMUT and points.max() <= 1 and points[:, 1].min() > 0
+    if is_sound and np.linalg.solve(np.transpose(primaries), white).min() > 0:
+        return tuple(points.ravel().tolist())
+    return cicp.PRIMARIES[cicp.BT709]
+
+
+def _read_narrow_range(
+    read: Callable[[int, int], Iterator[Pixels]], colors: int, rows: int, shrink: int
+) -> Iterator[Pixels]:
+    """Black is at 16 and white at 235, in steps of 256 at 16 bits."""
+    for strip in read(rows, shrink):
+        levels = strip[..., :colors] * np.float32(256 / (full_scale(strip) + 1))
+        yield np.dstack([to_dtype((levels - 16) / 219, strip.dtype), strip[..., colors:]])
 
 
 def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
-    """All but the pixels. Texts may follow those, so the whole file is walked."""
+    """All but the pixels and broken colour chunks. Texts may follow the pixels, so the whole file is walked."""
     file.seek(len(SIGNATURE))
     name = b""
     while name != b"IEND":
         size, name = struct.unpack(">I4s", file.read(8))
         if name in (b"IDAT", b"fdAT"):
             file.seek(size + 4, SEEK_CUR)
-        else:
-            yield name, file.read(size + 4)[:size]
+            continue
+        body, checksum = file.read(size), file.read(4)
+        if name not in _COLOR_CHUNK_BYTES or (size == _COLOR_CHUNK_BYTES[name] and _chunk(name, body)[-4:] == checksum):
+            yield name, body
 
 
 def _text(name: bytes, body: bytes) -> tuple[bytes, bytes]:

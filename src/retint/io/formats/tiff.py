@@ -1,6 +1,7 @@
 """TIFF: every page, with its tags. Written with Deflate, and as BigTIFF only past 4 GB."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -8,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from retint.core.arrays import Pixels
-from retint.io.formats import vips, ycbcr
+from retint.io.formats import tiff_integrity, vips, ycbcr
 from retint.io.metadata import exif
 from retint.io.metadata.ifd import (
     BYTE,
@@ -27,16 +28,35 @@ from retint.io.metadata.ifd import (
     numbers,
 )
 from retint.io.metadata.record import IPTC, Metadata, parse_resources
-from retint.io.raster import ALPHA, CHANNELS, SPARE, Model, OutputPage, Raster, UnsupportedError, check_size, dtype_for
+from retint.io.orientation import turned
+from retint.io.raster import (
+    ALPHA,
+    CHANNELS,
+    SPARE,
+    DamagedError,
+    Model,
+    OutputPage,
+    Raster,
+    UnsupportedError,
+    check_size,
+    checked_reader,
+    dtype_for,
+    whole_reader,
+)
 
 CLASSIC_LIMIT = 2**32
 
-_WHITE_IS_ZERO, _PALETTE, _YCBCR, _CIELAB = 0, 3, 6, 8
-_MODELS: dict[int, Model] = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb", 8: "lab"}
+_WHITE_IS_ZERO, _PALETTE, _STENCIL, _YCBCR, _CIELAB = 0, 3, 4, 6, 8
+_MODELS: dict[int, Model] = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 4: "grey", 5: "cmyk", 6: "rgb", 8: "lab"}
 _PHOTOMETRICS = {"grey": 1, "rgb": 2, "cmyk": 5}
 _UNSIGNED, _FLOAT = 1, 3
-_THUMBNAIL = 1
-_DEFLATE, _OLD_DEFLATE = 8, 32946
+_THUMBNAIL, _MASK = 1, 4
+"""Flags of the subfile type. Film scanners mark their infrared page as a mask."""
+_UNCOMPRESSED, _OLD_JPEG, _JPEG, _DEFLATE, _PACKBITS, _OLD_DEFLATE = 1, 6, 7, 8, 32773, 32946
+_RUN_LENGTH_CODINGS = (2, 3, 4, 32771, _PACKBITS)
+"""CCITT's fax codings and PackBits. libtiff only warns where their data is lost."""
+_LIBVIPS_CODINGS = (_UNCOMPRESSED, 5, _JPEG, _DEFLATE, _OLD_DEFLATE, 32766, 32809, 50001, *_RUN_LENGTH_CODINGS)
+"""Among them LZW, NeXT, ThunderScan and WebP. tifffile decodes the others."""
 _LARGE_STRIP_BYTES = 32 << 20
 _HEADER_ROOM = 16
 
@@ -49,7 +69,16 @@ def read(path: Path) -> list[Raster]:
         if Tag.DNG_VERSION in pages[0][1] or file.read(3) == b"CR\2" or _is_preview_of_raw(pages):
             raise UnsupportedError("is a camera's raw file. Develop it to a TIFF first.")
     full = [(index, tags) for index, tags in pages if not number(tags, Tag.SUBFILE_TYPE) & _THUMBNAIL]
-    return [_raster(path, index, tags, reader) for index, tags in full or pages]
+    masks = [(index, tags) for index, tags in full if number(tags, Tag.SUBFILE_TYPE) & _MASK]
+    pictures = {index: _raster(path, index, tags, reader) for index, tags in full if index not in dict(masks)}
+    if not pictures:
+        return [_raster(path, index, tags, reader) for index, tags in full or pages]
+    for index, tags in masks:
+        owner = max((each for each in pictures if each < index), default=min(pictures))
+        orientation: Directory = {Tag.ORIENTATION: Field.of(SHORT, pictures[owner].metadata.orientation)}
+        mask = _raster(path, index, orientation | tags, reader)
+        pictures[owner] = replace(pictures[owner], masks=(*pictures[owner].masks, mask))
+    return list(pictures.values())
 
 
 def _is_preview_of_raw(pages: list[tuple[int, Directory]]) -> bool:
@@ -59,10 +88,7 @@ def _is_preview_of_raw(pages: list[tuple[int, Directory]]) -> bool:
 def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
     width, height = number(tags, Tag.WIDTH), number(tags, Tag.HEIGHT)
     check_size(width, height)
-    offsets = numbers(tags, Tag.TILE_OFFSETS) or numbers(tags, Tag.STRIP_OFFSETS)
-    sizes = numbers(tags, Tag.TILE_SIZES) or numbers(tags, Tag.STRIP_SIZES)
-    if not offsets or 0 in offsets or max(map(sum, zip(offsets, sizes, strict=False)), default=0) > reader.size:
-        raise ValueError("strips are missing")
+    segments = tiff_integrity.segments(tags, reader.size)
     photometric, bits = number(tags, Tag.PHOTOMETRIC, 1), number(tags, Tag.BITS, 1)
     is_float = (sample_format := number(tags, Tag.SAMPLE_FORMAT, _UNSIGNED)) == _FLOAT
     if photometric not in _MODELS or not (is_float or (sample_format == _UNSIGNED and bits <= 16)):
@@ -71,19 +97,27 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
     dtype = np.dtype(np.float32) if is_float else dtype_for(bits)
     extra_count = samples - (1 if photometric == _PALETTE else CHANNELS[model])
     if extra_count < 0:
-        raise ValueError("too few channels")
-    kinds = (numbers(tags, Tag.EXTRA_SAMPLES) or [ALPHA]) + [SPARE] * extra_count
+        raise DamagedError("too few channels")
+    kinds = numbers(tags, Tag.EXTRA_SAMPLES) + [SPARE] * extra_count
 
-    if _needs_tifffile(tags):
+    compression = number(tags, Tag.COMPRESSION)
+    if compression == _OLD_JPEG:
+        strips = whole_reader(partial(_decode_old_jpeg, path, index, exif.orientation(tags), samples))
+        strips = checked_reader(partial(tiff_integrity.check_old_jpeg, path, segments), strips)
+    elif _needs_tifffile(tags):
         strips = partial(_read_with_tifffile, path, index)
     else:
         options = {"page": index, "unlimited": True}  # or one strip of over 50 MB is refused
         strips = partial(vips.read_strips, path, "tiff", options)
+        if compression in _RUN_LENGTH_CODINGS:
+            strips = partial(_read_run_lengths, path, segments, options)
         if photometric == _YCBCR:
             strips = partial(ycbcr.read_as_rgb, strips, tags)
         if photometric == _PALETTE:  # libvips narrows a palette to grey or to 8 bits where it can
             image = vips.load(path, "tiff", options)
             model, dtype = "grey" if image.bands < 3 else "rgb", np.dtype(vips.DTYPES[image.format])
+    if compression == _JPEG:
+        strips = checked_reader(partial(tiff_integrity.check_jpeg, path, segments, blob(tags, Tag.JPEG_TABLES)), strips)
     return Raster(
         width=width,
         height=height,
@@ -91,7 +125,9 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
         dtype=dtype,
         extras=tuple(ALPHA if kind else SPARE for kind in kinds[:extra_count]),
         metadata=_metadata(tags, reader.layout.order),
+        stencil=photometric == _STENCIL,
         read=strips,
+        streams=compression != _OLD_JPEG and len(segments) > samples and number(tags, Tag.PLANAR) != 2,
         caveat="has Photoshop layers; the result is flat." if Tag.LAYERS in tags else "",
     )
 
@@ -106,6 +142,8 @@ def _metadata(tags: Directory, order: str) -> Metadata:
 
 def _needs_tifffile(tags: Directory) -> bool:
     photometric, bits, samples = (number(tags, tag, 1) for tag in (Tag.PHOTOMETRIC, Tag.BITS, Tag.SAMPLES))
+    if photometric == _STENCIL or number(tags, Tag.COMPRESSION, _UNCOMPRESSED) not in _LIBVIPS_CODINGS:
+        return True
     if photometric in (_PALETTE, _YCBCR):
         return False
     if photometric == _CIELAB or (photometric == _WHITE_IS_ZERO and bits > 16):
@@ -125,10 +163,29 @@ def _read_with_tifffile(path: Path, index: int, rows: int, shrink: int) -> Itera
     return read_strips(path, index, rows)
 
 
+def _read_run_lengths(
+    path: Path, segments: list[tuple[int, int]], options: dict[str, int], rows: int, shrink: int
+) -> Iterator[Pixels]:
+    """Healthy scans draw warnings too, so these only count where zeros suggest a lost sector."""
+    fail_on = "warning" if tiff_integrity.has_zero_run(path, segments) else "error"
+    return vips.read_strips(path, "tiff", {**options, "fail_on": fail_on}, rows, shrink)
+
+
+def _decode_old_jpeg(path: Path, index: int, orientation: int, samples: int) -> Pixels:
+    """libtiff decodes it through its RGBA interface, which applies an orientation's mirroring but not its turn."""
+    from imagecodecs import tiff_decode
+
+    mirrored = np.atleast_3d(tiff_decode(path.read_bytes(), index))
+    return turned(mirrored, (orientation - 1) % 4 + 1)[..., :samples]
+
+
 def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
     """The directories go last, when it is known whether their offsets fit in 32 bits."""
     file.write(bytes(_HEADER_ROOM))
-    pages = [_write_page(file, sheet) for sheet in sheets]
+    pages = []
+    for sheet in sheets:
+        pages.append(_write_page(file, sheet))
+        pages += [_write_page(file, mask) | {Tag.SUBFILE_TYPE: Field.of(LONG, _MASK)} for mask in sheet.masks]
     file.write(bytes(file.tell() % 2))
     start = file.tell()
     room = sum(len(Layout(big=True).pack(tags, start)[0]) for tags in pages)
@@ -154,7 +211,9 @@ def _write_page(file: BinaryIO, sheet: OutputPage) -> Directory:
 
     def encode(strip: Pixels, top: int) -> bytes:
         stored = strip.astype(strip.dtype.newbyteorder("<"), order="C")
-        if not is_float:
+        if sheet.stencil:
+            stored = np.packbits(strip[..., 0] > 0, axis=1)
+        elif not is_float:
             np.subtract(strip[:, 1:], strip[:, :-1], out=stored[:, 1:])
         return bytes(deflate_encode(stored.tobytes(), 2))  # higher levels gain little on grain
 
@@ -164,13 +223,13 @@ def _write_page(file: BinaryIO, sheet: OutputPage) -> Directory:
 
     sheet.render(encode, append)
     shorts = {
-        Tag.BITS: [8 * sheet.dtype.itemsize] * sheet.channels,
+        Tag.BITS: [1 if sheet.stencil else 8 * sheet.dtype.itemsize] * sheet.channels,
         Tag.COMPRESSION: [_DEFLATE],
-        Tag.PHOTOMETRIC: [_PHOTOMETRICS[sheet.model]],
+        Tag.PHOTOMETRIC: [_STENCIL if sheet.stencil else _PHOTOMETRICS[sheet.model]],
         Tag.ORIENTATION: [1],
         Tag.SAMPLES: [sheet.channels],
         Tag.PLANAR: [1],
-        Tag.PREDICTOR: [1 if is_float else 2],
+        Tag.PREDICTOR: [1 if is_float or sheet.stencil else 2],
         Tag.EXTRA_SAMPLES: list(sheet.extras),
         Tag.SAMPLE_FORMAT: [_FLOAT if is_float else _UNSIGNED] * sheet.channels,
     }

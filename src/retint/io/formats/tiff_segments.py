@@ -1,4 +1,4 @@
-"""Decoding with tifffile: the layouts that libvips cannot read, and Deflate, which it does not verify."""
+"""Decoding with tifffile: the layouts and codings that libvips cannot read, and Deflate, which it does not verify."""
 
 import logging
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
 
 from retint.core.arrays import Pixels
-from retint.io.raster import to_dtype, to_full_range
+from retint.io.raster import UnsupportedError, to_dtype, to_full_range
 
 _READ_AHEAD_BYTES = 1 << 22
 
@@ -19,6 +19,9 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 def read_strips(path: Path, index: int, rows: int) -> Iterator[Pixels]:
     with TiffFile(path) as file:
         page = file.pages[index].aspage()
+        if page.compression not in TIFF.DECOMPRESSORS or page.photometric in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR):
+            name = getattr(page.compression, "name", page.compression)
+            raise UnsupportedError(f"has a compression that Retint does not read ({name}). Save it with LZW.")
         held: list[Pixels] = []
         for band in _bands(page):
             held.append(band)

@@ -1,1 +1,1 @@
-"""Lookup tables as files: .cube, HaldCLUT and ICC device links."""
+"""Lookup tables as files: .cube, HaldCLUTs and tiled pictures, and ICC device links."""

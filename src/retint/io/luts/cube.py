@@ -16,6 +16,8 @@ MAX_BYTES = 600_000_000
 _SIZE_LIMITS = {"LUT_1D_SIZE": 65536, "LUT_3D_SIZE": 256}
 _KEYWORD_LINE = re.compile(r"^[ \t]*([A-Za-z]\w*)(.*)$", re.MULTILINE)
 _SHAPER_POINTS = 65536
+_VIDEO_BLACK, _VIDEO_SPAN = 64 / 1023, (940 - 64) / 1023
+"""Resolve's video range is that of 10 bits."""
 
 
 def cube_bytes(lut: Lut) -> bytes:
@@ -40,6 +42,8 @@ def read_cube(path: Path) -> Lut:
 
     domain = _numbers(path, keywords, "DOMAIN_MIN", [0] * 3), _numbers(path, keywords, "DOMAIN_MAX", [1] * 3)
     places = even = np.tile(np.linspace(0, 1, _SHAPER_POINTS), (3, 1))
+    if "LUT_IN_VIDEO_RANGE" in keywords:
+        places = _VIDEO_BLACK + _VIDEO_SPAN * places
     if curve_size:
         places = _within(path, places, keywords, "LUT_1D_INPUT_RANGE", domain)
         steps = np.linspace(0, 1, curve_size)
@@ -47,6 +51,8 @@ def read_cube(path: Path) -> Lut:
         domain = np.zeros(3), np.ones(3)
     places = _within(path, places, keywords, "LUT_3D_INPUT_RANGE", domain)
     table = rows[curve_size:].reshape(cube_size, cube_size, cube_size, 3) if cube_size else identity_table(2)
+    if "LUT_OUT_VIDEO_RANGE" in keywords:
+        table = (table - np.float32(_VIDEO_BLACK)) / np.float32(_VIDEO_SPAN)
     return Lut(table, None if np.array_equal(places, even) else places.astype(np.float32))
 
 

@@ -7,13 +7,13 @@ from retint.core.errors import FileError
 from retint.core.files import whole_file
 from retint.io.luts.cube import cube_bytes, read_cube
 from retint.io.luts.device_link import device_link_bytes, read_device_link
-from retint.io.luts.hald import hald_bytes, read_hald
+from retint.io.luts.pictures import hald_bytes, read_lut_picture
 
 READERS = {
     ".cube": read_cube,
-    ".png": read_hald,
-    ".tif": read_hald,
-    ".tiff": read_hald,
+    ".png": read_lut_picture,
+    ".tif": read_lut_picture,
+    ".tiff": read_lut_picture,
     ".icc": read_device_link,
     ".icm": read_device_link,
 }

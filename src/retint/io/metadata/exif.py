@@ -3,7 +3,10 @@
 from dataclasses import replace
 from io import BytesIO
 
+import numpy as np
+
 from retint.io.metadata.ifd import LONG, RATIONAL, SHORT, Directory, Field, Layout, Reader, Tag, child, number, numbers
+from retint.io.orientation import Turn
 
 PREFIX = b"Exif\0\0"
 
@@ -70,6 +73,16 @@ def describing_result(tags: Directory, width: int, height: int, *, is_srgb: bool
         Tag.COLOR_SPACE: Field.of(SHORT, _SRGB if is_srgb else _UNCALIBRATED),
     }
     return tags | {Tag.EXIF: exif | {tag: field for tag, field in current.items() if tag in exif}}
+
+
+def with_subject_turned(tags: Directory, turn: Turn) -> Directory:
+    """The camera gives its subject's centre in stored pixels, and may add a diameter, or a width and a height."""
+    exif = dict(child(tags, Tag.EXIF))
+    for tag in (Tag.SUBJECT_AREA, Tag.SUBJECT_LOCATION):
+        if len(values := numbers(exif, tag)) >= 2:
+            size = turn.size(*values[2:]) if len(values) == 4 else values[2:]
+            exif[tag] = Field.of(SHORT, np.nan_to_num([*turn.point(*values[:2]), *size]).clip(0, 0xFFFF))
+    return tags | {Tag.EXIF: exif} if exif else tags
 
 
 def place_maker_note(tags: Directory, start: int) -> tuple[Directory, bytes]:

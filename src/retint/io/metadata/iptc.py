@@ -3,11 +3,9 @@
 import re
 import struct
 from collections import defaultdict
-from html import escape
 
-from retint.io.metadata import xmp
+from retint.io.metadata.xmp import Packet
 
-_NAMESPACES = 'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"'
 # A data set's number, its XMP property, and the kind of list that the property is.
 _PROPERTIES = {
     5: ("dc:title", "Alt"),
@@ -30,8 +28,10 @@ _CHARACTER_SET, _UTF8 = (1, 90), b"\x1b%G"
 _DATE = 55
 
 
-def merged_into(packet: bytes, record: bytes) -> bytes:
+def merged_into(xmp: bytes, record: bytes) -> bytes:
     """The XMP packet, with those of the record's fields that it lacks."""
+    if not record:
+        return xmp
     fields, at = defaultdict(list), 0
     while record.startswith(b"\x1c", at) and at + 5 <= len(record):
         group, number, size = struct.unpack_from(">xBBH", record, at)
@@ -39,16 +39,15 @@ def merged_into(packet: bytes, record: bytes) -> bytes:
         at += 5 + size
     encoding = "utf-8" if _UTF8 in fields[_CHARACTER_SET] else "cp1252"
 
-    elements = ""
+    packet = Packet(xmp)
     for number, (name, kind) in _PROPERTIES.items():
-        texts = [re.sub(r"[\0-\b\v\f\x0e-\x1f]", "", raw.decode(encoding, "replace")) for raw in fields[2, number]]
+        texts = [raw.decode(encoding, "replace") for raw in fields[2, number]]
         if not texts:
             continue
-        if name.encode() in packet:
-            packet = xmp.with_default_language(packet, name, texts[0])
-            continue
-        content = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", texts[0]) if number == _DATE else texts[0]
-        language = ' xml:lang="x-default"' if kind == "Alt" else ""
-        items = "".join(f"<rdf:li{language}>{escape(text)}</rdf:li>" for text in texts)
-        elements += f"<{name}>{f'<rdf:{kind}>{items}</rdf:{kind}>' if kind else escape(content)}</{name}>"
-    return xmp.with_description(packet, _NAMESPACES, elements) if elements else packet
+        if packet.get(name) is not None:
+            packet.add_default_language(name, texts[0])
+        elif kind:
+            packet.set_list(name, kind, texts)
+        else:
+            packet.set(name, re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", texts[0]) if number == _DATE else texts[0])
+    return bytes(packet)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from retint.io.metadata import exif, iptc, xmp
 from retint.io.metadata.ifd import Directory
+from retint.io.metadata.regions import turn_regions
+from retint.io.orientation import Turn, is_sideways
 
 METRES_PER_INCH = 0.0254
 IPTC = 1028
@@ -13,6 +15,26 @@ IPTC = 1028
 _LASTING_RESOURCES = {1008, IPTC, 1034, 1035, 1061}
 _PATH_RESOURCES = range(2000, 3000)
 ESTIMATED, METHOD, JOB = "retint:ColorsEstimated", "retint:Method", "retint:Job"
+SOURCE_TYPE = "Iptc4xmpExt:DigitalSourceType"
+_SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
+_EDITED_BY_MODEL, _MADE_BY_MODEL = "compositeWithTrainedAlgorithmicMedia", "trainedAlgorithmicMedia"
+
+# XMP properties that are not true of a result, as regular expressions.
+_STALE = "|".join(
+    [
+        # The old file's identity, layout and colour space.
+        "xmpMM:InstanceID|retint:Job|dc:format|xmp:Thumbnails|(tiff|exif):NativeDigest",
+        "tiff:(Orientation|ImageWidth|ImageLength|PhotometricInterpretation|SamplesPerPixel|BitsPerSample)",
+        "tiff:(Compression|PlanarConfiguration|YCbCr.*|ReferenceBlackWhite)",
+        "exif:(Pixel[XY]Dimension|ColorSpace)|photoshop:(ICCProfile|ColorMode)",
+        # Gain maps, depth maps and the clip of a motion photo.
+        "(hdrgm|Container|Device|GDepth):.*|GCamera:(MotionPhoto|MicroVideo).*",
+    ]
+)
+_STALE_WHEN_TURNED = "crs:(HasCrop|Crop.*)|exif:Subject(Area|Location)"
+_STALE_WHEN_SIDEWAYS = "tiff:[XY]Resolution"
+_STALE_WHEN_COLORIZED = "crs:(ConvertToGrayscale|GrayMixer.*|AutoGrayscaleMix|Treatment)"
+"""Camera Raw and Lightroom would show the result in grey again."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,8 @@ class Metadata:
     """The source was a lossless WebP."""
     ten_bit: bool = False
     """The source was an AVIF or HEIC of 10 bits, which more programs read than 12."""
+    trailing_clip: bool = False
+    """The source was a JPEG whose trailer lists a motion photo's clip."""
 
     def with_tags(self, tags: Directory, byte_order: str) -> "Metadata":
         return replace(
@@ -68,14 +92,33 @@ class Metadata:
             for key, (name, data) in self.resources.items()
         )
 
-    def upright(self) -> "Metadata":
-        """As it applies once the pixels have been turned and repainted."""
+    def has_motion_clip(self) -> bool:
+        packet = xmp.Packet(self.xmp)
+        flagged = "1" in (packet.get("GCamera:MotionPhoto"), packet.get("GCamera:MicroVideo"))
+        return flagged or "MotionPhoto" in packet.find_all("Item:Semantic") or self.trailing_clip
+
+    def with_positions_turned(self, turn: Turn) -> "Metadata":
+        """With faces and other marked places moved as the pixels are."""
+        if turn.orientation == 1:
+            return self
+        packet = xmp.Packet(self.xmp)
+        turn_regions(packet, turn)
+        packet.remove(_STALE_WHEN_TURNED)
+        if is_sideways(turn.orientation):
+            packet.remove(_STALE_WHEN_SIDEWAYS)
+        return replace(self, xmp=bytes(packet), tags=exif.with_subject_turned(self.tags, turn))
+
+    def upright(self, width: int, height: int) -> "Metadata":
+        """As it applies once the pixels, stored at this size, have been turned and given new colours."""
+        moved = self.with_positions_turned(Turn(self.orientation, width, height))
+        packet = xmp.Packet(moved.xmp)
+        packet.remove(_STALE)
         kept = _LASTING_RESOURCES.union(_PATH_RESOURCES if self.orientation == 1 else ())
         return replace(
-            self,
+            moved,
             orientation=1,
-            dpi=self.dpi[::-1] if self.dpi and self.orientation > 4 else self.dpi,
-            xmp=xmp.refreshed(self.xmp),
+            dpi=self.dpi[::-1] if self.dpi and is_sideways(self.orientation) else self.dpi,
+            xmp=bytes(packet),
             resources={key: resource for key, resource in self.resources.items() if key in kept},
         )
 
@@ -85,12 +128,21 @@ class Metadata:
         return bare.noting(estimated=xmp.read_property(self.xmp, METHOD))
 
     def noting(self, *, estimated: str | None = None, job: str | None = None) -> "Metadata":
-        packet = self.xmp
+        """With the method that estimated the colours, or the stamp of the batch that made the file."""
+        if not estimated and not job:
+            return self
+        packet = xmp.Packet(self.xmp)
         if estimated:
-            packet = xmp.with_property(xmp.with_property(packet, ESTIMATED, "True"), METHOD, estimated)
+            packet.remove(_STALE_WHEN_COLORIZED)
+            if "True" in packet.find_all("crs:ConvertToGrayscale"):
+                packet.remove("crs:Look")  # a monochrome profile has the setting among its own
+            packet.set(ESTIMATED, "True")
+            packet.set(METHOD, estimated)
+            if packet.get(SOURCE_TYPE) != _SOURCE_TYPES + _MADE_BY_MODEL:
+                packet.set(SOURCE_TYPE, _SOURCE_TYPES + _EDITED_BY_MODEL)
         if job:
-            packet = xmp.with_property(packet, JOB, job)
-        return replace(self, xmp=packet)
+            packet.set(JOB, job)
+        return replace(self, xmp=bytes(packet))
 
 
 def metric_dpi(dots_per_metre: float) -> float:

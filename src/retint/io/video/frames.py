@@ -12,10 +12,11 @@ from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
 from retint.io.icc import bt2020, built_in
 from retint.io.metadata.record import Metadata
+from retint.io.orientation import turned
 from retint.io.page import Page, Painter
 from retint.io.picture import Picture
 from retint.io.reading import read_array
-from retint.io.strips import strip_rows, turned
+from retint.io.strips import strip_rows
 from retint.io.video.planes import Layout
 from retint.io.video.stream_info import StreamInfo
 
