@@ -1,32 +1,41 @@
 """From originals and the scans of their prints to a printer's correction."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from retint.color.baking import lab_to_linear, linear_to_lab
+from retint.color.baking import TableMap, lab_to_linear, linear_to_lab
 from retint.colormap.color_map import ColorMap
-from retint.colormap.pairs import LabImage
-from retint.core.arrays import Floats
+from retint.colormap.pairs import LabImage, Pairs
+from retint.colormap.paper import PaperMap, PaperOptions, fit_paper
 from retint.core.blas import serial_blas
-from retint.core.errors import FitError, UsageError
+from retint.core.errors import UsageError
 from retint.core.progress import Progress, emit
 from retint.io.picture import Picture, Source
 from retint.io.sources import open_pictures
 from retint.operations.options import check_method, check_seed
-from retint.printing.printer import INTENTS, Printer
-from retint.printing.scans import Print, read_print
+from retint.printing import checks
+from retint.printing.accuracy import Accuracy
+from retint.printing.camera import Camera, fit_to_chart, fit_to_color_checker
+from retint.printing.capture import describe_capture
+from retint.printing.chart import is_chart
+from retint.printing.color_checker import find_color_checker
+from retint.printing.illumination import LightRegression
+from retint.printing.inversion import INTENTS, invert
+from retint.printing.printer import Printer, equalize_exposures, fit_printer
+from retint.printing.prints import Print, as_pairs, paper_white, without_burnt_paper
+from retint.printing.sampling import locate_print, sample_border, sample_print
+from retint.printing.verdict import judge
 
 _ORIGINAL_SIDE, _SCAN_SIDE = 900, 4000
-_LEAST_FOUND = 0.55
-_LEAST_TONES = 25
+_ORIGINAL_COLORS = 4000
 _TASK = "Reading prints"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PrintCorrection(ColorMap):
-    """A correction together with the measured printer, which `print_report` draws and a saved map lacks."""
+    """A correction together with the measured printer, which the report and the profile need and a saved map lacks."""
 
     printer: Printer
 
@@ -49,46 +58,64 @@ def calibrate(
     if len(originals) != len(scans):
         raise UsageError(f"{len(originals)} originals but {len(scans)} scans. Give one scan for each original.")
     rng = np.random.default_rng(check_seed(seed))
+
     prints: list[Print] = []
     for couple in zip(originals, scans, strict=True):
         emit(Progress(_TASK, len(prints), len(scans)))
-        prints.append(_read(*couple, rng))
+        prints.append(measure_print(*couple, rng))
     emit(Progress(_TASK, len(prints), len(scans)))
-    printer = Printer.fit(prints, originals[0].space, method=method, intent=intent, rng=rng)
+    printer = fit_printer(equalize_exposures(prints, rng), originals[0].space, rng)
+    correction = _fit_backward(printer) if method == "paper" else TableMap(invert(printer, intent), printer.space)
+    accuracy = Accuracy(printer, correction)
+    facts = {"verdict": asdict(judge(accuracy)), "method": method, "intent": intent} | accuracy.facts()
     reads = tuple(path for picture in (*originals, *scans) for path in picture.reads)
-    return PrintCorrection(
-        printer.correction, {"method": method, "intent": intent} | printer.facts(), reads, printer=printer
-    )
+    return PrintCorrection(correction, facts, reads, printer=printer)
 
 
-def _read(original: Picture, scan: Picture, rng: np.random.Generator) -> Print:
-    lab = _on_paper(original)
-    found = read_print(LabImage(lab, np.ones(lab.shape[:2], np.float32)), scan.preview(_SCAN_SIDE).lab, rng)
-    if found is None:
-        raise FitError(
-            f"{scan.name}: no print of {original.name} was found in it. "
-            "Give each original, then the scan of its print, sharp and filling much of the frame."
-        )
-    if found.found < _LEAST_FOUND:
-        raise FitError(
-            f"{scan.name}: it shows only {found.found:.0%} of {original.name}. "
-            "Name the original first and the scan second, and scan the whole print."
-        )
-    sent, printed = found.even.before, found.even.after
-    if _colorfulness(printed) < 0.1 * _colorfulness(sent) - 0.1:
-        raise FitError(f"{scan.name}: it is grey, and {original.name} is not. Print and scan in colour.")
-    if np.ptp(sent[:, 0]) < _LEAST_TONES:
-        raise FitError(f"{original.name}: too few tones to learn a printer from. Print 'retint chart' instead.")
-    return found
+def measure_print(original: Picture, scan: Picture, rng: np.random.Generator) -> Print:
+    """Read one print from its scan, free of the camera, the light and the paper's tint. Refuse it if it cannot be."""
+    sent, seen = _on_paper(original), scan.preview(_SCAN_SIDE).lab
+    chart, names = is_chart(sent.lightness), (original.name, scan.name)
+    placement = checks.check_placement(locate_print(sent, seen), *names, chart=chart)
+    samples = sample_print(sent, placement, scan.space, rng, chart=chart)
+    checks.check_subject(samples, *names, chart=chart)
+    checks.check_exposure(samples, scan.name)
+
+    regression = LightRegression(samples, rng, local=chart)
+    if checker := find_color_checker(seen, placement):
+        camera, misfit = fit_to_color_checker(checker, regression, scan.space)
+        checks.check_color_checker(misfit, scan.name)
+    else:
+        camera = fit_to_chart(regression, scan.space) if chart else Camera(scan.space)
+    light, _ = regression.fit(camera.undone(regression.samples.seen))
+    evened = samples.showing(light.removed(camera.undone(samples.seen), samples.places))
+
+    pairs = as_pairs(without_burnt_paper(evened, rng) if chart else evened)
+    border, border_places = sample_border(placement)
+    paper = paper_white(pairs, light.removed(camera.undone(border), border_places), rng)
+    capture = describe_capture(scan, placement, camera, light, paper, color_checker=checker is not None)
+    measured = Print(pairs, sent.sample(_ORIGINAL_COLORS, rng), np.ones(3, np.float32), capture).scaled(1 / paper)
+    checks.check_glare(light, paper, scan.name)
+    checks.check_black(measured.pairs, paper, scan.name)
+    return measured
 
 
-def _on_paper(original: Picture) -> Floats:
+def fresh_correction(correction: ColorMap, wanted: str) -> PrintCorrection:
+    if not isinstance(correction, PrintCorrection):
+        raise UsageError(f"Only a map fresh from ColorMap.from_print has {wanted}. Calibrate again to make one.")
+    return correction
+
+
+def _fit_backward(printer: Printer) -> PaperMap:
+    """The paper's method fits print → original directly."""
+    pairs = printer.pairs
+    return fit_paper(Pairs(pairs.after, pairs.before, pairs.weights), PaperOptions(), registered=True)
+
+
+def _on_paper(original: Picture) -> LabImage:
     """Where a picture is transparent, nothing is printed."""
     preview = original.preview(_ORIGINAL_SIDE)
-    if preview.alpha is None:
-        return preview.lab
-    return linear_to_lab(1 + (lab_to_linear(preview.lab) - 1) * preview.alpha[..., None])
-
-
-def _colorfulness(lab: Floats) -> float:
-    return float(np.sqrt(lab[:, 1:].var(0).sum()))
+    lab = preview.lab
+    if preview.alpha is not None:
+        lab = linear_to_lab(1 + (lab_to_linear(lab) - 1) * preview.alpha[..., None])
+    return LabImage(lab, np.ones(lab.shape[:2], np.float32))

@@ -1,100 +1,157 @@
-"""What a calibration found, as one picture."""
+"""The report on a calibration: its verdict, its figures, and plots of the printer."""
 
-from collections.abc import Mapping
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from retint.colormap.color_map import ColorMap
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import UsageError
-from retint.printing.pipeline import PrintCorrection
-from retint.printing.printer import HUES, SHADES, Printer, swatches
+from retint.core.files import PathLike
+from retint.printing.accuracy import Accuracy
+from retint.printing.pipeline import fresh_correction
+from retint.printing.probe_colors import HUES, SHADES, swatches
+from retint.printing.verdict import judge
 from retint.reports.drawing import FAINT, GRID, ORANGE, Box, Canvas, Plot, lab_to_color
 from retint.reports.figure import Figure
+from retint.reports.page import Html, Report, gallery, table, tag
 
-_WIDTH, _HEIGHT, _MARGIN = 1120, 740, 20
-_LINES = {"uncorrected": FAINT, "corrected (expected)": ORANGE}
+_WIDTH, _MARGIN, _LINE, _LETTERS = 1120, 20, 26, 115
+_SWATCH_HEIGHT, _SWATCH_ROW, _SWATCH_GAP = 58, 86, 12
+_PLOT_HEIGHT = 250
+_CURVES = {"uncorrected": FAINT, "corrected (expected)": ORANGE}
 
 
 @dataclass(frozen=True, eq=False)
-class PrintReport(Figure):
-    printer: Printer
-    facts: Mapping[str, Any]
+class PrintReport(Report, Figure):
+    accuracy: Accuracy
     reads: tuple[Path, ...]
+    title: str = "Printer calibration"
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """As a web page if the name ends in .html, and otherwise as one picture."""
+        (Report if _is_page(path) else Figure).save(self, path, overwrite=overwrite)
+
+    def figures(self) -> dict[str, Pixels]:
+        """The plots as (height, width, 3) uint8 sRGB, by caption."""
+        return {
+            "Each colour as wanted, as printed, and as expected after correction. "
+            "Crossed: not in the print, so only estimated.": self._swatches(),
+            "The grey ramp, and how the colour difference is spread.": self._plots(),
+        }
+
+    def body(self) -> list[Html]:
+        faults, *rest = judge(self.accuracy).sentences
+        return [
+            tag("p", tag("strong", faults)),
+            *(tag("p", sentence) for sentence in rest),
+            tag("h2", "Measurements"),
+            tag("p", "ΔE is the mean CIEDE2000, of which 1 is just visible. All colours are relative to the paper."),
+            table(("", ""), self._measurements().items()),
+            tag("h2", "Colours"),
+            *(gallery({caption: pixels}, _WIDTH * 2 // 3) for caption, pixels in self.figures().items()),
+        ]
 
     def draw(self) -> Pixels:
-        canvas, facts = Canvas(_WIDTH, _HEIGHT), self.facts
-        canvas.text(
-            _MARGIN,
-            16,
-            f"Colour difference (CIEDE2000): {facts['delta_e_before']:.1f} before, "
-            f"{facts['delta_e_expected']:.1f} expected after",
-            size=22,
-        )
-        canvas.text(
-            _MARGIN,
-            50,
-            f"The printer's model misses the scan by {facts['delta_e_misfit']:.1f}. "
-            f"Its black is L* {facts['black']:.0f}. "
-            f"The light fell off by {facts['uneven_light']:.0%} across the print. "
-            "All colours are relative to the paper.",
-        )
-        self._draw_swatches(canvas, 90)
-        self._draw_plots(canvas, 390)
-        return canvas.pixels()
+        parts = [_text(judge(self.accuracy).sentences, 18)]
+        parts.append(_text(("; ".join(f"{name}: {value}" for name, value in self._measurements().items()) + ".",), 14))
+        for caption, pixels in self.figures().items():
+            parts += [_text((caption,), 14), pixels]
+        return np.vstack(parts)
+
+    def _measurements(self) -> dict[str, str]:
+        facts = self.accuracy.facts()
+        device = "a camera" if facts["photographed"] else "a scanner"
+        return {
+            f"ΔE before, on {facts['measured_on']}": f"{facts['delta_e_before']:.1f}",
+            "ΔE expected after": f"{facts['delta_e_expected']:.1f}",
+            "ΔE between the printer's model and the scan": f"{facts['delta_e_misfit']:.1f}",
+            "The printer's black": f"L* {facts['black']:.0f}",
+            "Captured with": f"{device}, {'and a' if facts['color_checker'] else 'with no'} ColorChecker",
+            "Uneven light, taken out": f"{facts['uneven_light']:.0%}",
+            "Glare, taken out": f"{facts['glare']:.1%} of white",
+        }
 
     def _versions(self, lab: Floats) -> tuple[Floats, Floats]:
-        return self.printer.forward(lab), self.printer.corrected_print(lab)
+        return self.accuracy.printer.forward(lab), self.accuracy.corrected_print(lab)
 
-    def _draw_swatches(self, canvas: Canvas, top: int) -> None:
-        canvas.text(
-            _MARGIN,
-            top,
-            "Each colour as wanted, as printed, and as expected after correction. "
-            "Crossed: not in the print, so only estimated.",
-        )
-        named = swatches()
+    def _swatches(self) -> Pixels:
+        canvas, named = Canvas(_WIDTH, len(SHADES) * _SWATCH_ROW), swatches()
         wanted = np.array(list(named.values()))
         versions = np.stack([wanted, *self._versions(wanted)], 1)
-        width = (_WIDTH - 2 * _MARGIN + 12) / (len(HUES) + 1)
+        pitch = (_WIDTH - 2 * _MARGIN + _SWATCH_GAP) / (len(HUES) + 1)
+        third = (pitch - _SWATCH_GAP) / 3
         for at, name in enumerate(named):
             column, row = divmod(at, len(SHADES))
-            left, upper = _MARGIN + column * width, top + 28 + row * 86
+            left, top = _MARGIN + column * pitch, 4 + row * _SWATCH_ROW
             for part, lab in enumerate(versions[at]):
-                canvas.rectangle(Box(left + part * (width - 12) / 3, upper, (width - 12) / 3, 58), lab_to_color(lab))
-            canvas.rectangle(Box(left, upper, width - 12, 58), None, GRID)
-            canvas.text(left, upper + 60, name, size=12)
-            if name in self.printer.uncovered:
-                canvas.text(left + (width - 12) / 6, upper + 29, "X", size=20, anchor="mm", halo=True)
+                canvas.rectangle(Box(left + part * third, top, third, _SWATCH_HEIGHT), lab_to_color(lab))
+            canvas.rectangle(Box(left, top, 3 * third, _SWATCH_HEIGHT), None, GRID)
+            canvas.text(left, top + _SWATCH_HEIGHT + 2, name, size=12)
+            if name in self.accuracy.printer.uncovered:
+                canvas.text(left + third / 2, top + _SWATCH_HEIGHT / 2, "X", size=20, anchor="mm", halo=True)
+        return canvas.pixels()
 
-    def _draw_plots(self, canvas: Canvas, top: int) -> None:
-        canvas.legend(_MARGIN, top, _LINES)
+    def _plots(self) -> Pixels:
+        canvas = Canvas(_WIDTH, _PLOT_HEIGHT + 3 * _LINE + _MARGIN)
+        canvas.legend(_MARGIN, 4, _CURVES)
         ramp = (np.linspace(0, 100, 101)[:, None] * (1, 0, 0)).astype(np.float32)
         greys = self._versions(ramp)
-        spots = self.printer.differences
-        errors = [np.percentile(spots[name], np.linspace(0, 99, 101)) for name in ("before", "expected")]
+        errors = [np.percentile(each, ramp[:, 0] * 0.99) for each in (self.accuracy.before, self.accuracy.expected)]
         plots = (
             ("Greys: lightness printed", ("L* wanted", "L*"), [lab[:, 0] for lab in greys]),
             ("Greys: tint printed", ("L* wanted", "C*"), [np.hypot(lab[:, 1], lab[:, 2]) for lab in greys]),
-            ("Difference over the picture", ("% of it, best first", ""), errors),
+            ("Colour difference", ("% of the colours, best first", "dE"), errors),
         )
-        width = (_WIDTH - _MARGIN) / len(plots)
+        pitch = (_WIDTH - _MARGIN) / len(plots)
         for at, (title, names, curves) in enumerate(plots):
-            box = Box(_MARGIN + 26 + at * width, top + 56, width - 52, 250)
-            canvas.text(box.left, top + 34, title)
+            box = Box(_MARGIN + _LINE + at * pitch, 2 * _LINE + 8, pitch - 2 * _LINE, _PLOT_HEIGHT)
+            canvas.text(box.left, box.top - 22, title)
             highest = 100 if at == 0 else max(5, np.ceil(np.max(curves)))
             plot = Plot(canvas, box, np.zeros(2), np.array([100, highest]), names)
             if at == 0:
                 plot.curve(ramp[:, [0, 0]], GRID, 1)
-            for curve, color in zip(curves, _LINES.values(), strict=True):
+            for curve, color in zip(curves, _CURVES.values(), strict=True):
                 plot.curve(np.column_stack([ramp[:, 0], curve]), color)
+        return canvas.pixels()
 
 
 def print_report(correction: ColorMap) -> PrintReport:
-    """The report on a map fresh from `ColorMap.from_print`: `.save(path)`, or `.draw()` for an array."""
-    if not isinstance(correction, PrintCorrection):
-        raise UsageError("Only a map fresh from ColorMap.from_print has a report. Calibrate again to draw one.")
-    return PrintReport(correction.printer, correction.facts, correction.reads)
+    """Report on a printer and its correction.
+
+    Parameters
+    ----------
+    correction : ColorMap
+        Fresh from `ColorMap.from_print`. A saved one keeps only its verdict and figures, in `facts`.
+
+    Returns
+    -------
+    PrintReport
+        `.save("x.html")` writes text with figures. `.save("x.png")` and `.draw()` give the same as one picture.
+
+    Examples
+    --------
+    >>> correction = retint.ColorMap.from_print(retint.chart(), "scan.tif")
+    >>> retint.print_report(correction).save("report.html")
+    """
+    return PrintReport(Accuracy(fresh_correction(correction, "a report").printer, correction.mapping), correction.reads)
+
+
+def check_print_report_suffix(path: PathLike) -> None:
+    if not (_is_page(path) or Path(path).suffix.lower() == ".png"):
+        raise UsageError(f"{path}: end the report's name in .html, or in .png for one picture.")
+
+
+def _is_page(path: PathLike) -> bool:
+    return str(path).lower().endswith((".html", ".htm"))
+
+
+def _text(paragraphs: tuple[str, ...], size: int) -> Pixels:
+    # The canvas's font has no Greek.
+    lines = [line for each in paragraphs for line in textwrap.wrap(each.replace("Δ", "d"), _LETTERS * 18 // size)]
+    canvas = Canvas(_WIDTH, len(lines) * _LINE + _MARGIN // 2)
+    for at, line in enumerate(lines):
+        canvas.text(_MARGIN, _MARGIN // 2 + at * _LINE, line, size=size)
+    return canvas.pixels()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from retint.cli.batch import add_batch_arguments, run_batch
 from retint.cli.colormap_options import add_applying_arguments
+from retint.cli.display import say
 
 if TYPE_CHECKING:
     from retint.operations.base import Operation
@@ -26,8 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     def make_operation() -> "Operation":
         from retint.loading import load_map
+        from retint.printing.verdict import saved_verdict
 
         color_map = load_map(arguments.map, lut_space=arguments.lut_space)
+        if verdict := saved_verdict(color_map.facts):
+            say(f"{arguments.map}: {' '.join(verdict.sentences)}", arguments)
         return color_map.using(strength=arguments.strength, only=arguments.only)
 
     return run_batch(make_operation, arguments)

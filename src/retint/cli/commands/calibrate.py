@@ -1,6 +1,7 @@
 """retint calibrate: learn a printer's correction from scans of its prints."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import combinations
 from pathlib import Path
 
 from retint.cli.colormap_options import add_method_argument
@@ -8,7 +9,7 @@ from retint.cli.display import print_json, say
 from retint.core.errors import UsageError
 
 EXAMPLE = """
-retint calibrate chart.png scan.tif -o printer.retint --report report.png
+retint calibrate chart.png scan.tif -o printer.retint --profile printer.icc --report report.html
 retint apply printer.retint photo.jpg -o to-print.jpg
 """
 
@@ -21,14 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="ORIGINAL SCAN",
         help="each file that was printed, then its print's scan",
     )
-    add(
-        "-o",
-        "--output",
-        required=True,
-        metavar="MAP",
-        help=".retint, .cube, HaldCLUT .png or device link .icc",
-    )
-    add("--report", metavar="FILE", help="also draw the result, as a .png")
+    add("-o", "--output", metavar="MAP", help="the correction: .retint, .cube, HaldCLUT .png or device link .icc")
+    add("--profile", metavar="FILE.icc", help="an ICC output profile, for photo editors and soft proofing")
+    add("--report", metavar="FILE", help="the verdict with figures, as .html or as one .png")
     add("--overwrite", action="store_true", help="replace existing results; never an input")
     add(
         "--intent",
@@ -40,33 +36,45 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    pictures, report = arguments.pictures, arguments.report
+    pictures, output, profile, report = arguments.pictures, arguments.output, arguments.profile, arguments.report
+    results = [path for path in (output, profile, report) if path is not None]
+    if output is None and profile is None:
+        raise UsageError("Name the correction with -o printer.retint, or a profile with --profile printer.icc.")
     if len(pictures) % 2:
         raise UsageError(f"{pictures[-1]}: it has no scan. Name each original, then the scan of its print.")
-    if report and Path(report).resolve() == Path(arguments.output).resolve():
-        raise UsageError(f"{report}: named by both -o and --report. Give each its own name.")
-    if report and Path(report).suffix.lower() != ".png":
-        raise UsageError(f"{report}: the report is a picture. End its name in .png.")
+    for one, other in combinations(results, 2):
+        if Path(one).resolve() == Path(other).resolve():
+            raise UsageError(f"{other}: named for two results. Give -o, --profile and --report each its own name.")
 
     from retint.colormap.color_map import ColorMap, check_map_suffix
     from retint.io.outputs import guard_output
+    from retint.printing.profile import check_profile_request, save_printer_profile
+    from retint.printing.verdict import Verdict
+    from retint.reports.printing import check_print_report_suffix, print_report
 
-    for path in filter(None, (check_map_suffix(arguments.output), report)):
+    if output is not None:
+        check_map_suffix(output)
+    if profile is not None:
+        check_profile_request(profile, arguments.method)
+    if report is not None:
+        check_print_report_suffix(report)
+    for path in results:
         guard_output(path, reads=pictures, overwrite=arguments.overwrite)
     correction = ColorMap.from_print(
         pictures[::2], pictures[1::2], method=arguments.method, intent=arguments.intent, seed=arguments.seed
     )
-    correction.save(arguments.output, overwrite=arguments.overwrite)
+    if output:
+        correction.save(output, overwrite=arguments.overwrite)
+    if profile:
+        save_printer_profile(correction, profile, overwrite=arguments.overwrite)
     if report:
-        from retint.reports.printing import print_report
-
         print_report(correction).save(report, overwrite=arguments.overwrite)
-    say(f"{arguments.output}: {correction.facts['summary']}.", arguments)
+
+    for sentence in Verdict(**correction.facts["verdict"]).sentences:
+        say(sentence, arguments)
     if uncovered := correction.facts["uncovered"]:
-        say(
-            f"Not in the print, so only estimated: {', '.join(uncovered)}. 'retint chart' has them all.",
-            arguments,
-        )
+        say(f"Not in the print, so only estimated: {', '.join(uncovered)}.", arguments)
+    say(f"Wrote {', '.join(results)}.", arguments)
     if arguments.json:
-        print_json({"output": arguments.output, "report": report, **correction.facts})
+        print_json({"output": output, "profile": profile, "report": report, **correction.facts})
     return 0
