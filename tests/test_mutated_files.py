@@ -1,8 +1,12 @@
-"""Whatever has happened to a saved model or LUT, it gives a result or a RetintError."""
+"""A damaged picture, LUT or model is refused in one line that names it, or gives what its bytes still say."""
 
+import re
+
+import imagecodecs
 import numpy as np
 import pytest
-from picture_files import scene
+from picture_files import read, scene, write
+from PIL import Image
 from scenes import small_colorizer
 
 import retint
@@ -23,16 +27,13 @@ def colorizer(examples):
 MODELS = [color_map, colorizer]
 
 
-def refusals(path, mutate, rounds):
-    random, refused = np.random.default_rng(0), 0
-    for _ in range(rounds):
-        mutate(random)
-        try:
-            assert retint.load(path).apply(scene(16, 16, 1)).shape == (16, 16, 3)
-        except retint.RetintError as error:
-            assert "\n" not in str(error)
-            refused += 1
-    return refused
+def unless_refused(path, work):
+    """The result of `work`, or None after a refusal in one line that names the file."""
+    try:
+        return work()
+    except retint.FileError as error:
+        assert str(error).startswith(str(path)) and "\n" not in str(error)
+        return None
 
 
 def splicing(path):
@@ -46,17 +47,53 @@ def splicing(path):
     return mutate
 
 
-def test_a_cube_file(tmp_path):
-    rows = "".join(f"{r / 2} {g / 2} {b / 2}\n" for b, g, r in np.ndindex(3, 3, 3))
-    (path := tmp_path / "a.cube").write_text(f'TITLE "a"\nLUT_3D_SIZE 3\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 1 1\n{rows}')
-    whole = path.read_text()
-    assert 0 < refusals(path, splicing(path), 150) < 150  # it has no checksum, so another number is another table
-    lines = whole.splitlines(keepends=True)
-    for at in range(4, len(lines)):
-        for row in ("", "0 0\n", "0 nan 0\n", "0 x 0\n", lines[at] * 2):
-            path.write_text("".join([*lines[:at], row, *lines[at + 1 :]]))
-            with pytest.raises(retint.FileError):
-                retint.load(path)
+@pytest.mark.filterwarnings("ignore:.*_log_handler_callback")  # pyvips logs a garbled name as UTF-8
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "gif", "bmp", "jp2", "avif"])
+def test_a_picture_with_changed_bytes_is_refused_or_written_whole(tmp_path, suffix):
+    exif = Image.Exif()
+    exif.update({270: "caption", 274: 6, 282: 300, 283: 300, 34665: {36867: "2001:02:03 04:05:06"}})
+    options = {"exif": exif.tobytes(), "icc_profile": imagecodecs.cms_profile("adobergb")}
+    data = np.frombuffer(write(tmp_path / f"a.{suffix}", scene(8, 8), **options).read_bytes(), np.uint8)
+    path, target, random = tmp_path / f"b.{suffix}", tmp_path / "c.tif", np.random.default_rng(0)
+
+    def convert():
+        picture = retint.Picture.open(path)
+        if picture.width * picture.height > 10_000:
+            return None
+        assert np.isfinite(picture.preview(4).lab).all()
+        picture.save(target)
+        return picture
+
+    for _ in range(100):
+        mutated = data.copy()
+        mutated[random.integers(len(data), size=3)] = random.integers(256, size=3)
+        path.write_bytes(mutated)
+        picture = unless_refused(path, convert)
+        assert len(list(tmp_path.iterdir())) == (3 if picture else 2)
+        if picture:
+            written = imagecodecs.tiff_decode(target.read_bytes())
+            assert written.shape[:2] == (picture.height, picture.width)
+            if suffix == "png":  # its pixels have checksums, but its orientation may be lost
+                assert sorted(written.ravel()) == sorted(read(tmp_path / "a.png").ravel())
+            target.unlink()
+
+
+def test_a_cube_file_with_changed_bytes_is_refused_or_gives_the_numbers_in_it(tmp_path):
+    rows = [f"{r / 2} {g / 2} {b / 2}\n" for b, g, r in np.ndindex(3, 3, 3)]
+    path, header = tmp_path / "a.cube", 'TITLE "a"\nLUT_3D_SIZE 3\n'
+    nodes = np.array([row.split() for row in rows], np.float32)[None]
+    path.write_text(header + "".join(rows))
+    mutate, random = splicing(path), np.random.default_rng(0)
+    for _ in range(200):
+        mutate(random)
+        result = unless_refused(path, lambda: retint.load(path).apply(nodes))
+        if result is not None:  # it has no checksum, so another number is another table
+            lines = re.findall(rb"(?m)^ *([-\d.e]+) +([-\d.e]+) +([-\d.e]+) *$", path.read_bytes())
+            assert np.allclose(result[0], np.array(lines, float).clip(0, 1), atol=1e-5)
+    for at in range(len(rows)):
+        for row in ("", "0 0\n", "0 nan 0\n", "0 x 0\n", rows[at] * 2):
+            path.write_text("".join([header, *rows[:at], row, *rows[at + 1 :]]))
+            assert unless_refused(path, lambda: retint.load(path)) is None
 
 
 @pytest.mark.parametrize("make", MODELS)
@@ -66,12 +103,8 @@ def test_a_model_with_changed_bytes_is_refused_or_gives_the_same_pixels(tmp_path
     expected = retint.load(path).apply(grey)
     for _ in range(100):
         mutate(random)
-        try:
-            result = retint.load(path).apply(grey)
-        except retint.FileError as error:
-            assert str(error).startswith(str(path)) and "\n" not in str(error)
-        else:  # the change meant nothing, as in the header's padding
-            assert np.array_equal(result, expected)
+        result = unless_refused(path, lambda: retint.load(path).apply(grey))
+        assert result is None or np.array_equal(result, expected)  # a change in the header's padding means nothing
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # absurd numbers overflow
@@ -93,7 +126,11 @@ def test_a_models_content_behind_a_valid_checksum(tmp_path, examples, make):
             stored[random.integers(len(stored), size=3)] = random.integers(256, size=3)
         write_model(path, model.kind, settings, arrays)
 
-    refusals(path, mutate, 40)  # other numbers are another model, so long as no kernel reads out of bounds
+    random = np.random.default_rng(0)
+    for _ in range(40):  # other numbers are another model, so long as no kernel reads out of bounds
+        mutate(random)
+        result = unless_refused(path, lambda: retint.load(path).apply(scene(16, 16, 1)))
+        assert result is None or (result.shape, result.dtype) == ((16, 16, 3), np.uint8)
     for name in model.arrays:
         write_model(path, model.kind, model.settings, {**model.arrays, name: np.zeros((1, 0, 5, 7), np.int8)})
         with pytest.raises(retint.FileError, match="damaged"):

@@ -1,6 +1,7 @@
 """Lost data is refused, and the harmless quirks of real files are not."""
 
 import io
+import shutil
 import struct
 import subprocess
 import sys
@@ -153,6 +154,16 @@ def test_a_lost_tile_of_a_heic(decode, monkeypatch):
     for share in (0.3, 0.6, 0.99):
         assert_refused(decode, data[: int(share * len(data))])
         assert_refused(decode, zeroed(data, int(share * len(data)), 512))
+
+
+@pytest.mark.skipif(not shutil.which("avifenc"), reason="needs avifenc")
+def test_a_lost_tile_of_an_avif(decode, tmp_path):
+    command = ["avifenc", "-s", "10", "--grid", "2x2", write(tmp_path / "a.png", PHOTO), tmp_path / "a.avif"]
+    subprocess.run(command, check=True, capture_output=True)
+    data = (tmp_path / "a.avif").read_bytes()
+    assert distance(decode(data), PHOTO) < 8
+    assert_refused(decode, zeroed(data, len(data) // 2, 512))
+    assert_refused(decode, data[:-99])
 
 
 def old_style_jpeg_tiff(stream, orientation=1, samples=3):

@@ -12,7 +12,7 @@ from picture_files import Dim, distance, noise, notices, read, scene, write
 from PIL import Image, ImageOps
 
 import retint
-from retint import FileError, MissingError, Picture, RetintError, UsageError
+from retint import FileError, MissingError, Picture, UsageError
 from retint.io import strips
 from retint.io.sources import open_pictures
 
@@ -155,28 +155,6 @@ def test_stray_bytes_between_a_jpegs_segments_are_harmless(tmp_path):
     data, whole = path.read_bytes(), read(path)
     path.write_bytes(data[:20] + b"pad" + data[20:] + b"a trailer")
     assert np.array_equal(pixels(path), whole)
-
-
-@pytest.mark.filterwarnings("ignore:.*_log_handler_callback")  # pyvips logs a garbled name as UTF-8
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "gif", "bmp", "jp2"])
-def test_mutated_files_give_a_result_or_a_retint_error(tmp_path, suffix):
-    exif = Image.Exif()
-    exif.update({270: "caption", 274: 6, 282: 300, 283: 300, 34665: {36867: "2001:02:03 04:05:06"}})
-    options = {"exif": exif.tobytes(), "icc_profile": imagecodecs.cms_profile("adobergb")}
-    data = np.frombuffer(write(tmp_path / f"a.{suffix}", scene(8, 8), **options).read_bytes(), np.uint8)
-    random, refused = np.random.default_rng(0), 0
-    for _ in range(120):
-        mutated = data.copy()
-        mutated[random.integers(len(data), size=3)] = random.integers(256, size=3)
-        (path := tmp_path / f"b.{suffix}").write_bytes(mutated)
-        try:
-            picture = Picture.open(path)
-            if picture.width * picture.height < 10_000:
-                assert np.isfinite(picture.preview(4).lab).all()
-                picture.save(tmp_path / "c.tif", overwrite=True)
-        except RetintError:
-            refused += 1
-    assert 0 < refused < 120
 
 
 def test_the_pixel_limit_is_enforced_from_the_header(tmp_path):

@@ -23,7 +23,7 @@ def write_scan(path, mask=DUST, orientation=1, photometric=1):
 
 
 @pytest.mark.parametrize(("orientation", "quarter_turns"), [(1, 0), (8, 1)])
-@pytest.mark.parametrize(("mask", "photometric"), [(DUST, 1), (DUST > 30_000, 4)], ids=["infrared", "stencil"])
+@pytest.mark.parametrize(("mask", "photometric"), [(DUST, 1), (DUST > 30_000, 4)], ids=["infrared", "bilevel"])
 def test_a_mask_page_keeps_its_values_and_turns_with_its_picture(
     tmp_path, mask, photometric, orientation, quarter_turns
 ):

@@ -14,9 +14,13 @@ RUN = 512
 """Kernels convert this many pixels at a time, which keeps their scratch rows in the fastest cache."""
 
 f32 = np.float32
-_KNEE = 6 / 29
+LAB_KNEE = 6 / 29
+"""Where CIELAB's f changes from a line to a cube root."""
 _GAMUT_SLACK = 2e-5
+"""Rounding in float32 puts colours of the gamut's surface this far outside."""
 _BISECTIONS = 10
+"""Finds the chroma that fits to a thousandth."""
+_PIXELS_PER_TASK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,9 @@ class RgbSpace:
         flat = pixels.reshape(-1, pixels.shape[-1]).astype(f32)
         flat *= f32(1 / full_scale(pixels))
         lab = np.empty((len(flat), 3), f32)
-        parallel_slices(lambda part: _rgb_to_lab(flat[part], self.curves, self.to_xyz, lab[part]), len(flat), 100_000)
+        parallel_slices(
+            lambda part: _rgb_to_lab(flat[part], self.curves, self.to_xyz, lab[part]), len(flat), _PIXELS_PER_TASK
+        )
         return lab.reshape(*pixels.shape[:-1], 3)
 
     def lab_to_rgb(self, lab: Floats) -> Floats:
@@ -63,7 +69,7 @@ class RgbSpace:
         flat = np.ascontiguousarray(lab, f32).reshape(-1, 3)
         rgb = np.empty_like(flat)
         tables = self.from_xyz, self.inverse_curves
-        parallel_slices(lambda part: _lab_to_rgb(flat[part], *tables, rgb[part]), len(flat), 100_000)
+        parallel_slices(lambda part: _lab_to_rgb(flat[part], *tables, rgb[part]), len(flat), _PIXELS_PER_TASK)
         return rgb.reshape(lab.shape)
 
 
@@ -97,12 +103,12 @@ def compress(ratio: np.float32) -> np.float32:
     for _ in range(2):
         cube = root * root * root
         root *= (cube + ratio + ratio) / (cube + cube + ratio)
-    return f32(root if ratio > f32(_KNEE**3) else ratio * f32(1 / (3 * _KNEE**2)) + f32(4 / 29))
+    return f32(root if ratio > f32(LAB_KNEE**3) else ratio * f32(1 / (3 * LAB_KNEE**2)) + f32(4 / 29))
 
 
 @inlined
 def _expand(f: np.float32) -> np.float32:
-    return f * f * f if f > f32(_KNEE) else (f - f32(4 / 29)) * f32(3 * _KNEE**2)
+    return f * f * f if f > f32(LAB_KNEE) else (f - f32(4 / 29)) * f32(3 * LAB_KNEE**2)
 
 
 @inlined
@@ -137,16 +143,16 @@ def encode_run(run: Floats, count: int, from_xyz: Floats, inverse_curves: Floats
     """Turn the first `count` colours of a run into encoded RGB in 0..1, reducing chroma to fit the gamut."""
     matrix = from_xyz.copy()  # a private copy cannot alias the run, so its entries stay in registers
     lightness, a, b, red, green, blue, fits = run[0], run[1], run[2], run[3], run[4], run[5], run[6]
-    misfits = 0
+    out_of_gamut = 0
     for i in range(count):
         red[i], green[i], blue[i], inside = _linear_rgb(matrix, lightness[i], a[i], b[i])
         fits[i] = f32(inside)
-        misfits += not inside
+        out_of_gamut += not inside
 
     # The colours that do not fit are packed together, so that the bisection vectorises too.
     origin, packed_l, packed_a, packed_b, share = run[7], run[8], run[9], run[10], run[11]
     outside = 0
-    for i in range(count if misfits else 0):
+    for i in range(count if out_of_gamut else 0):
         if fits[i] == 0:
             origin[outside], share[outside] = i, 0
             packed_l[outside], packed_a[outside], packed_b[outside] = lightness[i], a[i], b[i]

@@ -47,6 +47,6 @@ def _small_copy(picture: Picture) -> Arrays:
         reference = Reference.from_lab("", preview.lab, preview.alpha)
         return {"jpeg": reference.jpeg, "mask": reference.mask}
 
-    if picture.path is None or picture.pages[0].repaintings:
+    if picture.path is None or picture.pages[0].render_plans:
         return make()
     return cached(digest("reference", REVISION, file_digest(picture.path)), make)

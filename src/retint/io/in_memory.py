@@ -17,7 +17,7 @@ from retint.io.metadata.record import Metadata
 from retint.io.page import Page
 from retint.io.raster import Raster, whole_reader
 from retint.io.reading import read_array, read_file
-from retint.io.writing import without_spares
+from retint.io.writing import without_extra_samples
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -182,8 +182,8 @@ def to_pillow(page: Page) -> "Image":
 
     # Pillow drops a profile unless told to keep it, so only a caller who gave RGB numbers gets other than sRGB back.
     keeps_profile = page.raster.model == "rgb" and page.encoding.result_profile == page.raster.metadata.profile
-    output = page.sheet(None if keeps_profile else built_in("srgb"), np.dtype(np.uint8))
-    image, metadata = Image.fromarray(without_spares(output, keep_alpha=True).gather()), output.metadata
+    output = page.output(None if keeps_profile else built_in("srgb"), np.dtype(np.uint8))
+    image, metadata = Image.fromarray(without_extra_samples(output, keep_alpha=True).gather()), output.metadata
     block = metadata.exif_block()
     info = {"icc_profile": metadata.profile, "exif": block and PREFIX + block, "xmp": metadata.xmp, "dpi": metadata.dpi}
     image.info.update({key: value for key, value in info.items() if value})

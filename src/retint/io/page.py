@@ -1,4 +1,4 @@
-"""One page of a picture: its stored pixels, and the painters that they pass through."""
+"""One page of a picture: its stored pixels, and the colour transforms (painters) that are applied as it is read."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,12 +9,12 @@ import numpy as np
 
 from retint.core.arrays import Floats, Pixels
 from retint.core.files import PathLike
+from retint.io.downsampling import AreaDownsampler
 from retint.io.icc import convert, profile_model
 from retint.io.metadata import exif
 from retint.io.orientation import is_sideways, turned
 from retint.io.profiles import Encoding, encoding_of, is_srgb
 from retint.io.raster import ALPHA, CHANNELS, OutputPage, Raster, to_dtype
-from retint.io.shrinking import Shrinker
 from retint.io.strips import STRIP_PIXELS, stream, strip_rows, upright_strips
 
 Painter: TypeAlias = Callable[[Pixels, int], Pixels]
@@ -25,6 +25,8 @@ encoded in the picture's space; no alpha; not to be changed. Out: (rows, width, 
 """
 
 _FLOAT = np.dtype(np.float32)
+_OPAQUE = 0.9999
+"""The least mean alpha that rounding leaves of an opaque area."""
 
 
 class Savable(Protocol):
@@ -57,7 +59,7 @@ class Preview:
 @dataclass(frozen=True)
 class Page:
     raster: Raster
-    repaintings: tuple[RenderPlan, ...] = ()
+    render_plans: tuple[RenderPlan, ...] = ()
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -72,30 +74,30 @@ class Page:
     def preview(self, long_side: int) -> Preview:
         raster = self.raster
         # Painters need upright rows at full size. Without them, it is cheaper to shrink first and turn after.
-        full = self.size if self.repaintings else (raster.height, raster.width)
+        full = self.size if self.render_plans else (raster.height, raster.width)
         scale = min(1, long_side / max(full))
         size = max(1, round(full[0] * scale)), max(1, round(full[1] * scale))
-        spare = min(full[0] // size[0], full[1] // size[1])
-        shrink = 1 if self.repaintings else max(n for n in raster.shrinks if n == 1 or 2 * n <= spare)
+        reduction = min(full[0] // size[0], full[1] // size[1])
+        shrink = 1 if self.render_plans else max(n for n in raster.shrinks if n == 1 or 2 * n <= reduction)
         rows = self._rows(full[1] // shrink, converts=False)
-        strips = upright_strips(raster, rows) if self.repaintings else raster.read(rows, shrink)
-        colors = 1 if raster.model == "grey" and not self.repaintings else 3
+        strips = upright_strips(raster, rows) if self.render_plans else raster.read(rows, shrink)
+        colors = 1 if raster.model == "grey" and not self.render_plans else 3
         weighted = ALPHA in raster.extras or raster.dtype.kind == "f"
-        shrinker = Shrinker(size, full, shrink, colors + weighted)
+        downsampler = AreaDownsampler(size, full, shrink, colors + weighted)
 
         def reduce(strip: Pixels, top: int) -> tuple[int, Floats]:
             painted = self._paint(strip, top)
-            return shrinker.reduce(self._weighted(painted, strip) if weighted else painted, top)
+            return downsampler.reduce(self._weighted(painted, strip) if weighted else painted, top)
 
-        stream(strips, -(-(full[0] // shrink) // rows), reduce, shrinker.add)
-        mean = turned(shrinker.mean, 1 if self.repaintings else raster.metadata.orientation)
+        stream(strips, -(-(full[0] // shrink) // rows), reduce, downsampler.add)
+        mean = turned(downsampler.mean, 1 if self.render_plans else raster.metadata.orientation)
         if not weighted:
             return Preview(self.encoding.space.rgb_to_lab(np.ascontiguousarray(mean)), None)
         alpha = np.ascontiguousarray(mean[..., -1].clip(0, 1))
         straight = np.ascontiguousarray(mean[..., :-1] / np.maximum(mean[..., -1:], np.float32(1e-12)))
-        return Preview(self.encoding.space.rgb_to_lab(straight), alpha if alpha.min() < 0.9999 else None)
+        return Preview(self.encoding.space.rgb_to_lab(straight), alpha if alpha.min() < _OPAQUE else None)
 
-    def sheet(self, profile: bytes | None = None, dtype: np.dtype[Any] | None = None) -> OutputPage:
+    def output(self, profile: bytes | None = None, dtype: np.dtype[Any] | None = None) -> OutputPage:
         """The page as it is written, in its own profile and depth unless others are given."""
         raster, working = self.raster, self.encoding.profile
         target, depth = profile or self.encoding.result_profile, dtype or raster.dtype
@@ -121,7 +123,7 @@ class Page:
             stream(strips, -(-height // rows), lambda strip, top: encode(finish(strip, top), top), write)
 
         metadata = raster.metadata.upright(raster.width, raster.height)
-        for render_plan in self.repaintings:
+        for render_plan in self.render_plans:
             metadata = metadata.noting(estimated=render_plan.estimated)
         tags = exif.describing_result(metadata.tags, width, height, is_srgb=is_srgb(target))
         return OutputPage(
@@ -138,14 +140,14 @@ class Page:
 
     def _rows(self, width: int, *, converts: bool) -> int:
         # For 8 bits, Little CMS builds its tables anew for each strip, which only pays for large ones.
-        slow_start = (converts or self.encoding.stored_profile is not None) and self.raster.dtype == np.uint8
-        return strip_rows(width, STRIP_PIXELS * (8 if slow_start else 1))
+        is_converted = (converts or self.encoding.stored_profile is not None) and self.raster.dtype == np.uint8
+        return strip_rows(width, STRIP_PIXELS * (8 if is_converted else 1))
 
     def _paint(self, strip: Pixels, top: int) -> Pixels:
         # Always writeable, or Numba would compile each kernel a second time.
         colors = np.require(strip[..., : CHANNELS[self.raster.model]], self.raster.dtype, ["C", "A", "W"])
         colors = self.encoding.decode(colors)
-        for render_plan in self.repaintings:
+        for render_plan in self.render_plans:
             colors = render_plan.paint(colors, top)
         return colors
 
@@ -175,7 +177,7 @@ def _unpainted(mask: Raster) -> OutputPage:
         dtype=mask.dtype,
         extras=mask.extras,
         metadata=mask.metadata.upright(mask.width, mask.height),
-        stencil=mask.stencil,
+        bilevel_mask=mask.bilevel_mask,
         rows=rows,
         render=render,
     )

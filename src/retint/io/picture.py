@@ -21,7 +21,7 @@ from retint.io.in_memory import InMemory, file_behind, read_in_memory, to_pillow
 from retint.io.outputs import guard_output
 from retint.io.page import Page, Painter, Preview, RenderPlan
 from retint.io.reading import read_file
-from retint.io.writing import SaveOptions, encode_pages, without_spares, write_pages
+from retint.io.writing import SaveOptions, encode_pages, without_extra_samples, write_pages
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -85,10 +85,26 @@ class Picture:
     @property
     def facts(self) -> Mapping[str, Any]:
         """What the operations that repainted it have to say."""
-        return {key: fact for done in self.pages[0].repaintings for key, fact in done.facts.items()}
+        return {key: fact for done in self.pages[0].render_plans for key, fact in done.facts.items()}
 
     def preview(self, long_side: int) -> Preview:
-        """The whole frame, upright and area-averaged, never enlarged."""
+        """A small copy of the first page: upright, area-averaged, and never enlarged.
+
+        Parameters
+        ----------
+        long_side : int
+            The most pixels along its longer side.
+
+        Returns
+        -------
+        Preview
+            `lab` is (height, width, 3) CIELAB. `alpha` is (height, width) in 0..1, or None if all is opaque.
+
+        Examples
+        --------
+        >>> Picture.open(np.zeros((30, 40, 3), np.uint8)).preview(20).lab.shape
+        (15, 20, 3)
+        """
         return self.pages[0].preview(long_side)
 
     def repaint(self, plan: Plan) -> "Picture":
@@ -105,7 +121,7 @@ class Picture:
                 skips.append(skip)
                 pages.append(page)
             else:
-                pages.append(replace(page, repaintings=(*page.repaintings, render_plan)))
+                pages.append(replace(page, render_plans=(*page.render_plans, render_plan)))
         if len(skips) == len(pages):
             raise skips[0]
         for skipped in skips:
@@ -124,10 +140,24 @@ class Picture:
     ) -> None:
         """Write it in the format that the suffix names, with its profile, depth, alpha and metadata.
 
-        `path` may be a binary file object. Its `format` is "jpeg", "png", "tiff", "webp", "avif" or "jp2", and
-        may be left out if the file's name has a suffix.
-        `quality` (1 to 100) is for lossy formats. `strip` drops captions, dates and the like.
-        `output_profile` is an ICC file, or "srgb", "p3", "adobe-rgb" or "prophoto".
+        Parameters
+        ----------
+        path : path or binary file
+            Written whole or not at all. A file that the picture was made from is never replaced.
+        format : {"jpeg", "png", "tiff", "webp", "avif", "jp2"}, optional
+            Needed for a file object whose name has no suffix.
+        overwrite : bool
+            Whether another existing file may be replaced.
+        quality : int, optional
+            From 1 to 100, for lossy formats.
+        strip : bool
+            Drop captions, dates, GPS and the like.
+        output_profile : path or {"srgb", "p3", "adobe-rgb", "prophoto"}, optional
+            The ICC profile to convert to.
+
+        Examples
+        --------
+        >>> Picture.open(np.zeros((30, 40, 3), np.uint8)).save(BytesIO(), format="jpeg", quality=85)
         """
         save_options = SaveOptions(quality, strip, None if output_profile is None else named_profile(output_profile))
         if not isinstance(path, str | os.PathLike) and hasattr(path, "write"):
@@ -171,8 +201,8 @@ class Picture:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Pixels:
         """Upright sRGB at the picture's own depth: (height, width, 3), or 4 channels with alpha."""
-        sheet = self.pages[0].sheet(built_in("srgb"))
-        return np.asarray(without_spares(sheet, keep_alpha=True).gather(), dtype)
+        output = self.pages[0].output(built_in("srgb"))
+        return np.asarray(without_extra_samples(output, keep_alpha=True).gather(), dtype)
 
     def __repr__(self) -> str:
         return f"<Picture {self.name!r}, {self.width} x {self.height}>"

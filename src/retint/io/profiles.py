@@ -18,6 +18,15 @@ _FLOAT = np.dtype(np.float32)
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 _D65 = np.array([0.3127, 0.3290, 0.3583]) / 0.3290
 
+# Recognising a profile as curves and a matrix, and as sRGB.
+_SMALLEST_DETERMINANT = 1e-3
+"""Below this, the primaries span no colour space."""
+_PROBES_PER_AXIS = 6
+_XYZ_RTOL, _XYZ_ATOL = 2e-3, 3e-4
+"""How closely curves and matrix must give the profile's XYZ: about the rounding of its 16-bit tables."""
+_SRGB_MATRIX_ATOL, _SRGB_CURVE_RTOL, _SRGB_CURVE_ATOL = 1e-3, 3e-3, 1e-4
+"""How far the many profiles of sRGB differ from each other."""
+
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
@@ -40,8 +49,8 @@ class Encoding:
             return _tone_table(self, colors.dtype).take(colors)
         if self.stored_profile is None:
             return colors
-        goes_back = self.result_profile != self.profile  # then rounding on the way would show
-        return convert(colors, self.stored_profile, self.profile, _FLOAT if goes_back else colors.dtype)
+        round_trips = self.result_profile != self.profile  # then rounding on the way would show
+        return convert(colors, self.stored_profile, self.profile, _FLOAT if round_trips else colors.dtype)
 
 
 @lru_cache(16)
@@ -84,10 +93,10 @@ def _encoding(profile: bytes, model: Model, *, deep: bool) -> Encoding:
         return Encoding(space, profile, profile)
 
     # ProPhoto holds every colour, but shows bands at 8 bits.
-    goes_back = model == "rgb" and can_convert(built_in("srgb"), profile)
-    name = "prophoto" if goes_back or (deep and model != "cmyk") else "adobe-rgb"
+    round_trips = model == "rgb" and can_convert(built_in("srgb"), profile)
+    name = "prophoto" if round_trips or (deep and model != "cmyk") else "adobe-rgb"
     working = built_in(name)
-    if goes_back:
+    if round_trips:
         return Encoding(named_space(name), working, profile, stored_profile=profile)
     stored = built_in("lab4") if model == "lab" else profile or built_in("cmyk")
     kind = {"lab": "is Lab", "rgb": "has a scanner's profile"}.get(model, "is CMYK")
@@ -112,17 +121,18 @@ def _matrix_space(profile: bytes) -> RgbSpace | None:
     ramp = np.linspace(0, 1, CURVE_POINTS)
     ramps = _to_xyz((np.eye(3)[:, None] * ramp[:, None]).reshape(-1, 3), profile).reshape(3, -1, 3)
     primaries = ramps[:, -1].T
-    if not abs(np.linalg.det(primaries)) > 1e-3:
+    if not abs(np.linalg.det(primaries)) > _SMALLEST_DETERMINANT:
         return None
     curves = np.einsum("cx,cnx->cn", np.linalg.inv(primaries), ramps)
     curves = np.maximum.accumulate(curves.clip(0, 1), axis=1)
 
-    probes = np.indices((6, 6, 6)).reshape(3, -1) * ((CURVE_POINTS - 1) // 5)
+    probes = np.indices((_PROBES_PER_AXIS,) * 3).reshape(3, -1) * ((CURVE_POINTS - 1) // (_PROBES_PER_AXIS - 1))
     predicted = (primaries @ np.take_along_axis(curves, probes, axis=1)).T
-    if not np.allclose(predicted, _to_xyz(ramp[probes.T], profile), rtol=2e-3, atol=3e-4):
+    if not np.allclose(predicted, _to_xyz(ramp[probes.T], profile), rtol=_XYZ_RTOL, atol=_XYZ_ATOL):
         return None
     gains = (_BRADFORD @ _D65) / (_BRADFORD @ primaries.sum(axis=1))
     to_xyz = np.linalg.solve(_BRADFORD, gains[:, None] * (_BRADFORD @ primaries)) / _D65[:, None]
-    if np.allclose(to_xyz, SRGB.to_xyz, atol=1e-3) and np.allclose(curves, SRGB.curves, rtol=3e-3, atol=1e-4):
-        return SRGB  # its many profiles differ only in rounding
+    has_srgb_curves = np.allclose(curves, SRGB.curves, rtol=_SRGB_CURVE_RTOL, atol=_SRGB_CURVE_ATOL)
+    if has_srgb_curves and np.allclose(to_xyz, SRGB.to_xyz, atol=_SRGB_MATRIX_ATOL):
+        return SRGB
     return RgbSpace(np.ascontiguousarray(to_xyz, _FLOAT), np.ascontiguousarray(curves, _FLOAT))

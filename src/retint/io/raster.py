@@ -13,8 +13,8 @@ from retint.io.metadata.record import Metadata
 Model: TypeAlias = Literal["grey", "rgb", "cmyk", "lab"]
 CHANNELS: dict[Model, int] = {"grey": 1, "rgb": 3, "cmyk": 4, "lab": 3}
 PIXEL_LIMIT = 1_000_000_000
-SPARE, ALPHA = 0, 2
-"""What a channel after the colours is, in TIFF's numbers. A spare one is a mask or a scanner's infrared."""
+UNSPECIFIED, ALPHA = 0, 2
+"""What a channel after the colours is, in TIFF's numbers. An unspecified one is a mask or a scanner's infrared."""
 SEVERAL_FRAMES = "holds several frames. Save them as separate files, as a TIFF, or as a video."
 
 
@@ -41,7 +41,7 @@ class Shape:
     dtype: np.dtype[Any]
     extras: tuple[int, ...] = ()
     metadata: Metadata = field(default_factory=Metadata)
-    stencil: bool = False
+    bilevel_mask: bool = False
     """It is a TIFF transparency mask, which has one bit for each pixel in the file."""
 
     @property

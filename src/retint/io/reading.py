@@ -17,13 +17,13 @@ from retint.io.finding import file_state
 from retint.io.formats.catalog import UNREAD_SUFFIXES, is_video, recognize
 from retint.io.raster import DamagedError, Raster, UnsupportedError, check_size, plain_layout, whole_reader
 
-MOTION_CAVEAT = "is a motion photo; the result is the still picture, and the clip stays only in the original."
+_MOTION_CAVEAT = "is a motion photo; the result is the still picture, and the clip stays only in the original."
 
 _OUT_OF_MEMORY = re.compile(r"(?i)out of memory|(insufficient|not enough|allocate) memory|bad_alloc")
 _DECODER_BYTES = 192 << 20
 """What a decoder may need for its libraries, threads and buffers, whatever the picture's size."""
 _WHOLE_PAGE_BYTES_PER_SAMPLE = 10
-"""OpenJPEG, the hungriest, holds two copies with 32-bit samples besides the result."""
+"""Room for two copies with 32-bit samples besides the result."""
 
 
 def read_file(path: Path) -> list[Raster]:
@@ -52,7 +52,7 @@ def read_file(path: Path) -> list[Raster]:
             check_size(page.width, page.height)
             refuse_hdr_profile(page.metadata.profile)
     if pages[0].metadata.has_motion_clip():
-        pages[0] = replace(pages[0], caveat=pages[0].caveat or MOTION_CAVEAT)
+        pages[0] = replace(pages[0], caveat=pages[0].caveat or _MOTION_CAVEAT)
     return [_guarded(page, path, partial(_check_unchanged, path, place, state)) for page in pages]
 
 

@@ -43,36 +43,36 @@ def encode_pages(
     try:
         if len(pages) > 1 and target is not TIFF:
             raise UnsupportedError(f"cannot hold the picture's {len(pages)} pages. Write a TIFF.")
-        sheets = [_fitted(page, target, path, save_options, job) for page in pages]
-        target.codec.write(file, sheets, save_options.quality and int(save_options.quality))
+        outputs = [_fitted(page, target, path, save_options, job) for page in pages]
+        target.codec.write(file, outputs, save_options.quality and int(save_options.quality))
     except UnsupportedError as error:
         raise FileError(f"{path}: {error}") from error
 
 
 def _fitted(page: Page, target: Format, path: Path, save_options: SaveOptions, job: str | None) -> OutputPage:
     too_deep = 8 * page.raster.dtype.itemsize > target.bits
-    sheet = page.sheet(save_options.profile, dtype_for(target.bits) if too_deep else None)
-    if max(sheet.width, sheet.height) > target.longest_side:
+    output = page.output(save_options.profile, dtype_for(target.bits) if too_deep else None)
+    if max(output.width, output.height) > target.longest_side:
         raise UnsupportedError(f"cannot hold a side of over {target.longest_side} pixels. Write a TIFF.")
-    if sheet.model not in target.models:
-        raise UnsupportedError(f"cannot hold the output profile's {sheet.model.upper()}. Write a TIFF.")
-    if (sheet.masks or sheet.extras not in ((), (ALPHA,))) and target is not TIFF:
+    if output.model not in target.models:
+        raise UnsupportedError(f"cannot hold the output profile's {output.model.upper()}. Write a TIFF.")
+    if (output.masks or output.extras not in ((), (ALPHA,))) and target is not TIFF:
         notice(f"{path}: only a TIFF holds the picture's extra channels, so they are left out.")
     if too_deep:
         notice(f"{path}: reduced to {target.bits} bits. A TIFF keeps the picture's depth.")
     if save_options.strip:
-        masks = tuple(replace(mask, metadata=mask.metadata.stripped()) for mask in sheet.masks)
-        sheet = replace(sheet, metadata=sheet.metadata.stripped(), masks=masks)
-    sheet = replace(sheet, metadata=sheet.metadata.noting(job=job))
-    return sheet if target is TIFF else without_spares(sheet, keep_alpha=target.alpha)
+        masks = tuple(replace(mask, metadata=mask.metadata.stripped()) for mask in output.masks)
+        output = replace(output, metadata=output.metadata.stripped(), masks=masks)
+    output = replace(output, metadata=output.metadata.noting(job=job))
+    return output if target is TIFF else without_extra_samples(output, keep_alpha=target.alpha)
 
 
-def without_spares(sheet: OutputPage, *, keep_alpha: bool) -> OutputPage:
-    """The sheet with only its colours and alpha. Alpha may only be dropped where it is opaque."""
-    if not sheet.extras or (sheet.extras == (ALPHA,) and keep_alpha):
-        return sheet
-    colors = sheet.channels - len(sheet.extras)
-    alpha = [colors + sheet.extras.index(ALPHA)] if ALPHA in sheet.extras else []
+def without_extra_samples(output: OutputPage, *, keep_alpha: bool) -> OutputPage:
+    """The output with only its colours and alpha. Alpha may only be dropped where it is opaque."""
+    if not output.extras or (output.extras == (ALPHA,) and keep_alpha):
+        return output
+    colors = output.channels - len(output.extras)
+    alpha = [colors + output.extras.index(ALPHA)] if ALPHA in output.extras else []
     kept = [*range(colors), *(alpha if keep_alpha else [])]
 
     def narrowed(strip: Pixels) -> Pixels:
@@ -81,6 +81,6 @@ def without_spares(sheet: OutputPage, *, keep_alpha: bool) -> OutputPage:
         return np.ascontiguousarray(strip[..., kept])
 
     def render(encode: Callable[[Pixels, int], Any], write: Callable[[Any], object]) -> None:
-        sheet.render(lambda strip, top: encode(narrowed(strip), top), write)
+        output.render(lambda strip, top: encode(narrowed(strip), top), write)
 
-    return replace(sheet, extras=(ALPHA,) * (len(kept) - colors), render=render)
+    return replace(output, extras=(ALPHA,) * (len(kept) - colors), render=render)

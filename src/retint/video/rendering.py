@@ -21,7 +21,7 @@ from retint.io.video.planes import Layout
 from retint.io.video.reading import Video
 from retint.io.video.stream_info import StreamInfo
 from retint.io.video.writing import write_video
-from retint.io.writing import SaveOptions, without_spares
+from retint.io.writing import SaveOptions, without_extra_samples
 from retint.operations.base import Operation
 from retint.video.planning import painted_frames, planner_for
 
@@ -64,7 +64,9 @@ class Rendering:
 
         def paint(index: int, frame: sequence.StillFrame, plan: RenderPlan) -> Encodable:
             page = frame.picture().repaint(lambda _: plan).pages[0]
-            pixels = without_spares(page.sheet(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha).gather()
+            pixels = without_extra_samples(
+                page.output(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha
+            ).gather()
             planes = encoding.layout.from_rgb(np.ascontiguousarray(pixels[..., :3]))
             if encoding.layout.alpha:
                 opacity = pixels[..., 3] if pixels.shape[2] > 3 else np.full_like(pixels[..., 0], 2**layout.bits - 1)

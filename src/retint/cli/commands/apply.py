@@ -14,7 +14,7 @@ EXAMPLE = "retint apply look.cube holiday/ -o graded/"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("map", metavar="MAP", help="a .retint map, a .cube, a HaldCLUT .png or an ICC device link")
+    parser.add_argument("map", metavar="MAP", help="a .retint map, a .cube, a LUT picture (.png) or an ICC device link")
     add_batch_arguments(parser)
     add_applying_arguments(parser)
     parser.add_argument(

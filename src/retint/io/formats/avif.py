@@ -40,14 +40,14 @@ def read(path: Path) -> list[Raster]:
     return [replace(raster, metadata=metadata, read=checked_reader(partial(check_coded_items, path), raster.read))]
 
 
-def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
-    (sheet,) = sheets
-    deep = sheet.dtype != np.uint8
-    across, down = (dots / 25.4 for dots in sheet.metadata.dpi or (72, 72))
-    image = vips.pyvips.Image.new_from_array(sheet.gather())
+def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> None:
+    (page,) = pages
+    deep = page.dtype != np.uint8
+    across, down = (dots / 25.4 for dots in page.metadata.dpi or (72, 72))
+    image = vips.pyvips.Image.new_from_array(page.gather())
     image = image.copy(interpretation="rgb16" if deep else "srgb", xres=across, yres=down)
-    _attach(image, sheet.metadata)
-    bits = (10 if sheet.metadata.ten_bit else 12) if deep else 8
+    _attach(image, page.metadata)
+    bits = (10 if page.metadata.ten_bit else 12) if deep else 8
     file.write(image.heifsave_buffer(compression="av1", Q=quality or DEFAULT_QUALITY, bitdepth=bits, effort=2))
 
 

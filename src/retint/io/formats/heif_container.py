@@ -16,7 +16,8 @@ _IN_FILE = 0
 """The construction method of an item whose offsets count from the start of the file."""
 _ZERO_RUN = bytes(16)
 """HEVC's coding forbids three zero bytes in a row. Some encoders leave a few between its units."""
-_AV1_UNIT_TYPES = (*range(1, 9), 15)
+_AV1_ZERO_RUN = bytes(256)
+"""Half a disk sector. A wholly flat AV1 tile takes fewer bytes than that."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Container:
     """The primary picture's `nclx` primaries and transfer function, as in ITU-T H.273. Empty if it has none."""
     orientation: int
     """The rotation and mirroring that decoders apply to it, as an EXIF orientation."""
+    tiled: bool
     coded: list[tuple[bytes, list[tuple[int, int]]]]
     """Each HEVC or AV1 item's type, and the offsets and lengths of its extents."""
 
@@ -42,20 +44,22 @@ def read_container(file: BinaryIO) -> Container:
 
     primary, properties = int.from_bytes(parts[b"pitm"][4:]), _properties(parts[b"iprp"])
     own = properties.get(primary, [])
-    of_tile = properties.get(_first_tile(parts.get(b"iref", b""), primary), [])
+    of_tile = properties.get(first_tile := _first_tile(parts.get(b"iref", b""), primary), [])
     colors = [body for name, body in own + of_tile if name == b"colr" and body.startswith(b"nclx")]
-    return Container(colors[0][5:8:2] if colors else b"", _orientation(own), coded)
+    return Container(colors[0][5:8:2] if colors else b"", _orientation(own), bool(first_tile), coded)
 
 
 def check_coded_items(path: Path) -> None:
     """Raise DamagedError if a tile's data is lost. libheif would leave such a tile green, and report nothing."""
     with path.open("rb") as file:
-        for kind, extents in read_container(file).coded:
+        container = read_container(file)
+        for kind, extents in container.coded:
             data = b""
             for offset, length in extents:
                 file.seek(offset)
                 data += file.read(length or -1)
-            if not (_is_whole_hevc(data) if kind == b"hvc1" else data[0] >> 3 in _AV1_UNIT_TYPES):
+            # The AV1 decoder does report damage, which libheif passes on unless it is in a tile.
+            if not _is_whole_hevc(data) if kind == b"hvc1" else container.tiled and _AV1_ZERO_RUN in data:
                 raise DamagedError("a tile is lost")
 
 

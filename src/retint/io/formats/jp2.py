@@ -102,21 +102,21 @@ def _decode(path: Path, bits: int, color: bytes) -> Pixels:
     return to_full_range(jpeg2k_decode(data, planar=False, numthreads=thread_count()), bits)
 
 
-def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
-    (sheet,) = sheets
-    metadata, lossless = sheet.metadata, quality in (None, 100)
+def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> None:
+    (page,) = pages
+    metadata, lossless = page.metadata, quality in (None, 100)
     stream = jpeg2k_encode(
-        sheet.gather(),
+        page.gather(),
         None if lossless else 25 + (quality or 0) // 4,  # the peak signal-to-noise ratio, in dB
         codecformat="j2k",
         planar=False,
         reversible=lossless,
         numthreads=thread_count(),
     )
-    bits = 8 * sheet.dtype.itemsize
-    header = box(b"ihdr", struct.pack(">IIH4B", sheet.height, sheet.width, sheet.channels, bits - 1, 7, 0, 0))
+    bits = 8 * page.dtype.itemsize
+    header = box(b"ihdr", struct.pack(">IIH4B", page.height, page.width, page.channels, bits - 1, 7, 0, 0))
     header += box(b"colr", b"\2\0\0" + metadata.profile)
-    if sheet.extras:
+    if page.extras:
         roles = [4, 0, 0, 1, 1, 0, 2, 2, 0, 3, 3, 1, 0]  # three colours, then the opacity of all
         header += box(b"cdef", np.array(roles, ">u2").tobytes())
     if metadata.dpi:

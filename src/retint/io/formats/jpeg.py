@@ -119,18 +119,18 @@ def _lists_frames(body: bytes) -> bool:
     return bool((kinds >> 16 & 0xFF == 2).any())
 
 
-def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
+def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> None:
     from imagecodecs import jpeg8_encode
 
-    (sheet,) = sheets
-    halved = sheet.metadata.subsampled and sheet.model == "rgb" and (quality or 0) <= DEFAULT_QUALITY
+    (page,) = pages
+    halved = page.metadata.subsampled and page.model == "rgb" and (quality or 0) <= DEFAULT_QUALITY
     unit = 16 if halved else 8
-    given, coded = {"rgb": ("RGB", "YCbCr"), "cmyk": ("CMYK", "YCCK"), "grey": ("GRAY", "GRAY")}[sheet.model]
+    given, coded = {"rgb": ("RGB", "YCbCr"), "cmyk": ("CMYK", "YCCK"), "grey": ("GRAY", "GRAY")}[page.model]
 
     def encode(strip: Pixels, top: int) -> bytes:
         data = bytes(
             jpeg8_encode(
-                ~strip if sheet.model == "cmyk" else strip,  # as Photoshop stores inks
+                ~strip if page.model == "cmyk" else strip,  # as Photoshop stores inks
                 quality or DEFAULT_QUALITY,
                 colorspace=given,
                 outcolorspace=coded,
@@ -141,23 +141,23 @@ def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> 
         stream = BytesIO(data)
         tables = list(_segments(stream))
         if top:
-            lead = bytes([0xFF, 0xD0 + (top // sheet.rows - 1) % 8])
+            lead = bytes([0xFF, 0xD0 + (top // page.rows - 1) % 8])
         else:
-            lead = _header(sheet, tables, -(-sheet.width // unit) * (sheet.rows // unit))
+            lead = _header(page, tables, -(-page.width // unit) * (page.rows // unit))
         return lead + memoryview(data)[stream.tell() : -2]
 
-    file.write(b"\xff\xd8" + metadata_segments(sheet.metadata, jfif=sheet.model != "cmyk"))
-    sheet.render(encode, file.write)
+    file.write(b"\xff\xd8" + metadata_segments(page.metadata, jfif=page.model != "cmyk"))
+    page.render(encode, file.write)
     file.write(b"\xff\xd9")
 
 
-def _header(sheet: OutputPage, tables: list[tuple[int, bytes]], units_per_strip: int) -> bytes:
+def _header(page: OutputPage, tables: list[tuple[int, bytes]], units_per_strip: int) -> bytes:
     """The first strip's tables, made to speak for the whole picture."""
     parts = []
     for marker, body in tables:
         if marker == _BASELINE:
-            body = body[:1] + sheet.height.to_bytes(2) + body[3:]
-        if marker == _START_OF_SCAN and sheet.height > sheet.rows:
+            body = body[:1] + page.height.to_bytes(2) + body[3:]
+        if marker == _START_OF_SCAN and page.height > page.rows:
             parts.append(_segment(_RESTART_INTERVAL, b"", units_per_strip.to_bytes(2)))
         if marker != _JFIF[0]:
             parts.append(_segment(marker, b"", body))

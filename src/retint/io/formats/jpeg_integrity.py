@@ -109,7 +109,8 @@ def _check_scan(data: bytes, at: int, header: bytes, frame: _Frame, tables: dict
     ids, selectors = header[1 : 1 + 2 * count : 2], header[2 : 1 + 2 * count : 2]
     components = list(range(count)) if count == len(frame.ids) else [frame.ids.index(each) for each in ids]
     first, last, bits = header[1 + 2 * count :][:3] if frame.progressive else (0, 63, 0)
-    _require(first <= last < 64 and (first == 0 or count == 1))
+    _require(len(selectors) == count and first <= last < 64)  # the kernel trusts these
+    _require(count == 1 if first else last == 0 or not frame.progressive)
     frame.finished[components, first : last + 1] = bits % 16 == 0
 
     units = frame.unit_count(components)

@@ -121,11 +121,11 @@ def _text(name: bytes, body: bytes) -> tuple[bytes, bytes]:
     return keyword, text if keyword == _XMP else text.decode("latin-1").encode()
 
 
-def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
-    (sheet,) = sheets
-    color_type = (2 if sheet.model == "rgb" else 0) + (4 if sheet.extras else 0)
-    header = struct.pack(">II2B3x", sheet.width, sheet.height, 8 * sheet.dtype.itemsize, color_type)
-    file.write(SIGNATURE + _chunk(b"IHDR", header) + b"".join(_metadata_chunks(sheet.metadata)))
+def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> None:
+    (page,) = pages
+    color_type = (2 if page.model == "rgb" else 0) + (4 if page.extras else 0)
+    header = struct.pack(">II2B3x", page.width, page.height, 8 * page.dtype.itemsize, color_type)
+    file.write(SIGNATURE + _chunk(b"IHDR", header) + b"".join(_metadata_chunks(page.metadata)))
     checksum = zlib.adler32(b"")
 
     def encode(strip: Pixels, top: int) -> tuple[Array, bytes]:
@@ -139,7 +139,7 @@ def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> 
         checksum = zlib.adler32(encoded[0].data, checksum)
         file.write(encoded[1])
 
-    sheet.render(encode, append)
+    page.render(encode, append)
     last_block = b"\x03\x00"
     file.write(_chunk(b"IDAT", last_block + checksum.to_bytes(4)) + _chunk(b"IEND", b""))
 

@@ -32,7 +32,7 @@ from retint.io.orientation import turned
 from retint.io.raster import (
     ALPHA,
     CHANNELS,
-    SPARE,
+    UNSPECIFIED,
     DamagedError,
     Model,
     OutputPage,
@@ -46,7 +46,7 @@ from retint.io.raster import (
 
 CLASSIC_LIMIT = 2**32
 
-_WHITE_IS_ZERO, _PALETTE, _STENCIL, _YCBCR, _CIELAB = 0, 3, 4, 6, 8
+_WHITE_IS_ZERO, _PALETTE, _TRANSPARENCY_MASK, _YCBCR, _CIELAB = 0, 3, 4, 6, 8
 _MODELS: dict[int, Model] = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 4: "grey", 5: "cmyk", 6: "rgb", 8: "lab"}
 _PHOTOMETRICS = {"grey": 1, "rgb": 2, "cmyk": 5}
 _UNSIGNED, _FLOAT = 1, 3
@@ -98,7 +98,7 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
     extra_count = samples - (1 if photometric == _PALETTE else CHANNELS[model])
     if extra_count < 0:
         raise DamagedError("too few channels")
-    kinds = numbers(tags, Tag.EXTRA_SAMPLES) + [SPARE] * extra_count
+    kinds = numbers(tags, Tag.EXTRA_SAMPLES) + [UNSPECIFIED] * extra_count
 
     compression = number(tags, Tag.COMPRESSION)
     if compression == _OLD_JPEG:
@@ -123,9 +123,9 @@ def _raster(path: Path, index: int, tags: Directory, reader: Reader) -> Raster:
         height=height,
         model=model,
         dtype=dtype,
-        extras=tuple(ALPHA if kind else SPARE for kind in kinds[:extra_count]),
+        extras=tuple(ALPHA if kind else UNSPECIFIED for kind in kinds[:extra_count]),
         metadata=_metadata(tags, reader.layout.order),
-        stencil=photometric == _STENCIL,
+        bilevel_mask=photometric == _TRANSPARENCY_MASK,
         read=strips,
         streams=compression != _OLD_JPEG and len(segments) > samples and number(tags, Tag.PLANAR) != 2,
         caveat="has Photoshop layers; the result is flat." if Tag.LAYERS in tags else "",
@@ -142,7 +142,7 @@ def _metadata(tags: Directory, order: str) -> Metadata:
 
 def _needs_tifffile(tags: Directory) -> bool:
     photometric, bits, samples = (number(tags, tag, 1) for tag in (Tag.PHOTOMETRIC, Tag.BITS, Tag.SAMPLES))
-    if photometric == _STENCIL or number(tags, Tag.COMPRESSION, _UNCOMPRESSED) not in _LIBVIPS_CODINGS:
+    if photometric == _TRANSPARENCY_MASK or number(tags, Tag.COMPRESSION, _UNCOMPRESSED) not in _LIBVIPS_CODINGS:
         return True
     if photometric in (_PALETTE, _YCBCR):
         return False
@@ -179,13 +179,13 @@ def _decode_old_jpeg(path: Path, index: int, orientation: int, samples: int) -> 
     return turned(mirrored, (orientation - 1) % 4 + 1)[..., :samples]
 
 
-def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
+def write(file: BinaryIO, outputs: Sequence[OutputPage], quality: int | None) -> None:
     """The directories go last, when it is known whether their offsets fit in 32 bits."""
     file.write(bytes(_HEADER_ROOM))
     pages = []
-    for sheet in sheets:
-        pages.append(_write_page(file, sheet))
-        pages += [_write_page(file, mask) | {Tag.SUBFILE_TYPE: Field.of(LONG, _MASK)} for mask in sheet.masks]
+    for output in outputs:
+        pages.append(_write_page(file, output))
+        pages += [_write_page(file, mask) | {Tag.SUBFILE_TYPE: Field.of(LONG, _MASK)} for mask in output.masks]
     file.write(bytes(file.tell() % 2))
     start = file.tell()
     room = sum(len(Layout(big=True).pack(tags, start)[0]) for tags in pages)
@@ -200,18 +200,18 @@ def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> 
     file.write(layout.header(following))
 
 
-def _write_page(file: BinaryIO, sheet: OutputPage) -> Directory:
+def _write_page(file: BinaryIO, output: OutputPage) -> Directory:
     from imagecodecs import deflate_encode
 
-    tags, note = exif.place_maker_note(sheet.metadata.tags, file.tell())
+    tags, note = exif.place_maker_note(output.metadata.tags, file.tell())
     file.write(note)
-    is_float = sheet.dtype.kind == "f"
+    is_float = output.dtype.kind == "f"
     offsets: list[int] = []
     sizes: list[int] = []
 
     def encode(strip: Pixels, top: int) -> bytes:
         stored = strip.astype(strip.dtype.newbyteorder("<"), order="C")
-        if sheet.stencil:
+        if output.bilevel_mask:
             stored = np.packbits(strip[..., 0] > 0, axis=1)
         elif not is_float:
             np.subtract(strip[:, 1:], strip[:, :-1], out=stored[:, 1:])
@@ -221,27 +221,27 @@ def _write_page(file: BinaryIO, sheet: OutputPage) -> Directory:
         offsets.append(file.tell())
         sizes.append(file.write(packed))
 
-    sheet.render(encode, append)
+    output.render(encode, append)
     shorts = {
-        Tag.BITS: [1 if sheet.stencil else 8 * sheet.dtype.itemsize] * sheet.channels,
+        Tag.BITS: [1 if output.bilevel_mask else 8 * output.dtype.itemsize] * output.channels,
         Tag.COMPRESSION: [_DEFLATE],
-        Tag.PHOTOMETRIC: [_STENCIL if sheet.stencil else _PHOTOMETRICS[sheet.model]],
+        Tag.PHOTOMETRIC: [_TRANSPARENCY_MASK if output.bilevel_mask else _PHOTOMETRICS[output.model]],
         Tag.ORIENTATION: [1],
-        Tag.SAMPLES: [sheet.channels],
+        Tag.SAMPLES: [output.channels],
         Tag.PLANAR: [1],
-        Tag.PREDICTOR: [1 if is_float or sheet.stencil else 2],
-        Tag.EXTRA_SAMPLES: list(sheet.extras),
-        Tag.SAMPLE_FORMAT: [_FLOAT if is_float else _UNSIGNED] * sheet.channels,
+        Tag.PREDICTOR: [1 if is_float or output.bilevel_mask else 2],
+        Tag.EXTRA_SAMPLES: list(output.extras),
+        Tag.SAMPLE_FORMAT: [_FLOAT if is_float else _UNSIGNED] * output.channels,
     }
     layout: Directory = {tag: Field.of(SHORT, values) for tag, values in shorts.items() if values}
     layout |= {
-        Tag.WIDTH: Field.of(LONG, sheet.width),
-        Tag.HEIGHT: Field.of(LONG, sheet.height),
-        Tag.ROWS_PER_STRIP: Field.of(LONG, min(sheet.rows, sheet.height)),
+        Tag.WIDTH: Field.of(LONG, output.width),
+        Tag.HEIGHT: Field.of(LONG, output.height),
+        Tag.ROWS_PER_STRIP: Field.of(LONG, min(output.rows, output.height)),
         Tag.STRIP_OFFSETS: Field.of(LONG8, offsets),
         Tag.STRIP_SIZES: Field.of(LONG8, sizes),
     }
-    return _metadata_tags(sheet.metadata) | tags | layout
+    return _metadata_tags(output.metadata) | tags | layout
 
 
 def _metadata_tags(metadata: Metadata) -> Directory:

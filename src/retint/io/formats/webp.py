@@ -39,17 +39,17 @@ def _check_for_zeros(path: Path, run: int) -> None:
             raise DamagedError("zeros in place of coded pixels")
 
 
-def write(file: BinaryIO, sheets: Sequence[OutputPage], quality: int | None) -> None:
+def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> None:
     from PIL import Image
 
-    (sheet,) = sheets
-    Image.fromarray(sheet.gather()).save(
+    (page,) = pages
+    Image.fromarray(page.gather()).save(
         file,
         "WEBP",
         quality=quality or DEFAULT_QUALITY,
-        lossless=quality == 100 or (quality is None and sheet.metadata.lossless),
+        lossless=quality == 100 or (quality is None and page.metadata.lossless),
         exact=True,  # keeps the colours under transparent pixels
-        icc_profile=sheet.metadata.profile,
-        exif=sheet.metadata.exif_block(always=True),
-        xmp=sheet.metadata.xmp_with_iptc(),
+        icc_profile=page.metadata.profile,
+        exif=page.metadata.exif_block(always=True),
+        xmp=page.metadata.xmp_with_iptc(),
     )

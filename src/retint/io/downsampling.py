@@ -6,7 +6,7 @@ from retint.core.arrays import Array, Floats, Pixels, full_scale
 from retint.core.kernels import kernel
 
 
-class Shrinker:
+class AreaDownsampler:
     """Sums strips into a small picture. `reduce` may run on any thread; `add` takes its results in order."""
 
     def __init__(self, size: tuple[int, int], full_size: tuple[int, int], shrink: int, channels: int) -> None:
