@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NoReturn
 
 from retint.cli.display import showing, warn
@@ -44,6 +45,23 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Completion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, _: argparse.Namespace, shell: Any, *__: Any) -> None:
+        import shtab
+
+        whole = argparse.ArgumentParser(prog="retint")
+        commands = whole.add_subparsers()
+        for name, purpose in COMMANDS.items():
+            command = commands.add_parser(name, help=purpose)
+            _command(name).add_arguments(command)
+            _add_shared_arguments(command)
+            for action in command._actions:
+                if action.nargs != 0 and action.type is None and action.choices is None:
+                    vars(action)["complete"] = shtab.FILE
+        print(shtab.complete(whole, shell))
+        parser.exit()
+
+
 def program() -> int:
     """`main` as a process of its own. Numba leaves so many objects that collecting them slows start and exit."""
     gc.set_threshold(20_000)
@@ -78,10 +96,10 @@ def main(words: Sequence[str] | None = None) -> int:
 def _run(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         overview = _overview()
-        overview.parse_args(words[:1])
+        overview.parse_args(words[:2] if words[:1] == ["--completion"] else words[:1])
         overview.print_help(sys.stderr)
         return 2
-    command = import_module(f"retint.cli.commands.{words[0]}")
+    command = _command(words[0])
     parser = _Parser(
         prog=f"retint {words[0]}",
         description=COMMANDS[words[0]],
@@ -108,6 +126,10 @@ def _run(words: list[str]) -> int:
         return int(command.run(arguments))
 
 
+def _command(name: str) -> ModuleType:
+    return import_module(f"retint.cli.commands.{name}")
+
+
 def _overview() -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
     parser = _Parser(
@@ -119,6 +141,9 @@ def _overview() -> argparse.ArgumentParser:
     )
     parser.add_argument("COMMAND", nargs="?", choices=COMMANDS, help=argparse.SUPPRESS)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--completion", action=_Completion, choices=("bash", "zsh", "fish"), help="print a shell's completion script"
+    )
     return parser
 
 
