@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retint.color.baking import TableMap
-from retint.color.space import SRGB
 from retint.colormap.color_map import KIND, ColorMap
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike, check_path
+from retint.core.wording import option
 from retint.io.formats.catalog import BY_SUFFIX
 from retint.io.luts.files import READERS, read_lut
+from retint.io.luts.title import stated_profile
 from retint.io.model_file import read_model
 from retint.io.profiles import named_space
 
@@ -21,17 +22,19 @@ def load(path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap | Co
     """Open a .retint file of either kind, a .cube file, a HaldCLUT or an ICC device link.
 
     A lookup table acts on sRGB numbers, unless `lut_space` is an ICC file or "p3", "adobe-rgb" or "prophoto".
+    A table that Retint wrote for one of these three says so itself.
     """
     check_path(path, "A saved model")
     path = Path(path)
     if path.suffix.lower() in READERS:
-        space = SRGB if lut_space is None else named_space(lut_space)
+        lut = read_lut(path)
+        space = named_space(stated_profile(path) if lut_space is None else lut_space)
         reads = tuple(Path(each).absolute() for each in (path, lut_space) if each is not None)
-        return ColorMap(TableMap(read_lut(path), space), reads=reads)
+        return ColorMap(TableMap(lut, space), reads=reads)
     if path.suffix.lower() != ".retint":
         raise FileError(f"{path}: not a model or a map. Name a .retint, .cube, HaldCLUT .png or .icc file.")
     if lut_space is not None:
-        raise UsageError(f"{path}: a .retint file serves every colour space. Leave out --lut-space.")
+        raise UsageError(f"{path}: a .retint file serves every colour space. Leave out {option('lut_space')}.")
     file = read_model(path)
     if file.kind == KIND:
         return ColorMap.from_file(file)

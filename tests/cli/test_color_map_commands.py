@@ -153,3 +153,13 @@ def test_match_with_save_fits_once(tmp_path, monkeypatch):
     assert main(["match", "in.png", "--like", "dark.png", "--method", "paper", "--save", "map.retint"]) == 0
     assert len(fits) == 1
     assert np.array_equal(retint.load("map.retint").apply(pixels), retint.Picture.open("in.matched.png"))
+
+
+def test_match_saves_a_cube_of_the_chosen_size_and_space(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    retint.Picture.open(np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)).save("in.png")
+    call = ["match", "in.png", "--like", "in.png", "--method", "paper", "--lut-size", "9", "--lut-space", "p3"]
+    assert main(call) == main([*call, "--save", "a.retint"]) == 2
+    assert "leave out --lut-space" in capsys.readouterr().err
+    assert main([*call, "--save", "a.cube"]) == 0
+    assert 'Display P3"\nLUT_3D_SIZE 9\n' in Path("a.cube").read_text()

@@ -8,6 +8,7 @@ from PIL import Image, ImageCms
 
 import retint
 from retint.color.lut import Lut, identity_table
+from retint.io.icc import built_in
 from retint.io.luts.device_link import device_link_bytes
 
 ROWS = "".join(f"{r} {g * 0.5} {b * 0.25}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1))
@@ -192,3 +193,47 @@ def test_a_lut_acts_on_the_numbers_of_the_space_it_is_given(tmp_path):
     retint.Picture.open(photo()).save(tmp_path / "p3.png", output_profile="p3")
     retint.load(tmp_path / "look.cube", lut_space="p3").apply(tmp_path / "p3.png").save(tmp_path / "out.png")
     assert np.abs(load(tmp_path / "out.png") - load(tmp_path / "p3.png") * [1, 0.5, 0.25]).max() <= 0.51
+
+
+@pytest.mark.parametrize("space", ["p3", "adobe-rgb", "prophoto"])
+def test_a_cube_for_a_wide_space_reproduces_our_result_in_another_reader(tmp_path, look, colors, space):
+    ocio = pytest.importorskip("PyOpenColorIO")
+    Image.fromarray(colors).save(tmp_path / "wide.png", icc_profile=built_in(space))
+    look.apply(tmp_path / "wide.png").save(tmp_path / "ours.png")
+    look.save(tmp_path / "look.cube", lut_space=space)
+    transform = ocio.FileTransform(str(tmp_path / "look.cube"), interpolation=ocio.INTERP_TETRAHEDRAL)
+    theirs = colors / np.float32(255)
+    ocio.Config.CreateRaw().getProcessor(transform).getDefaultCPUProcessor().applyRGB(theirs)
+    assert np.abs((theirs * 255).round() - np.asarray(Image.open(tmp_path / "ours.png"))).max() <= 1
+
+
+@pytest.mark.parametrize(("name", "size"), [("look.cube", 17), ("look.png", 16), ("look.icc", 17)])
+def test_a_written_table_has_its_size_and_is_read_back_in_its_space(tmp_path, look, name, size):
+    look.save(path := tmp_path / name, lut_space="prophoto", lut_size=size)
+    content = path.read_bytes()
+    stated = {
+        ".cube": lambda: int(content.split()[content.split().index(b"LUT_3D_SIZE") + 1]),
+        ".png": lambda: round(Image.open(path).width ** (2 / 3)),
+        ".icc": lambda: content[content.index(b"mft2") + 10],
+    }
+    assert stated[path.suffix]() == size
+    by_itself, as_srgb = retint.load(path).apply(PIXEL), retint.load(path, lut_space="srgb").apply(PIXEL)
+    assert np.array_equal(by_itself, retint.load(path, lut_space="prophoto").apply(PIXEL))
+    assert not np.array_equal(by_itself, as_srgb)
+
+
+def test_a_table_for_an_icc_file_asks_for_it_and_never_replaces_it(tmp_path, look):
+    (profile := tmp_path / "mine.icc").write_bytes(built_in("p3"))
+    look.save(tmp_path / "look.cube", lut_space=profile)
+    with pytest.raises(retint.UsageError, match="lut_space="):
+        retint.load(tmp_path / "look.cube")
+    with pytest.raises(retint.FileError):
+        look.save(profile, lut_space=profile, overwrite=True)
+    assert profile.read_bytes() == built_in("p3")
+
+
+@pytest.mark.parametrize(("name", "size"), [("a.cube", 1), ("a.cube", 1000), ("a.png", 33), ("a.retint", 33)])
+def test_a_size_that_the_file_cannot_have_is_refused(tmp_path, look, name, size):
+    with pytest.raises(retint.UsageError):
+        look.save(tmp_path / name, lut_size=size)
+    assert not (tmp_path / name).exists()

@@ -1,7 +1,9 @@
 """The options that the commands for colour maps share."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
     from retint.colormap.paper import PaperOptions
@@ -19,6 +21,24 @@ def add_method_argument(parser: ArgumentParser) -> None:
 def add_applying_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--strength", type=float, default=1.0, metavar="F", help="from 0 to 1 (default: 1)")
     parser.add_argument("--only", metavar="MASK", help="change the picture only where this is white")
+
+
+def add_lut_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("a map saved as a LUT").add_argument
+    add("--lut-space", metavar="PROFILE", help="for pictures in an ICC file's space, p3, adobe-rgb or prophoto")
+    add("--lut-size", type=int, metavar="N", help="points along each side, such as 17, 33 or 65")
+
+
+def lut_options(arguments: Namespace, path: str | None) -> dict[str, Any]:
+    """The arguments for `ColorMap.save`, checked together with its `path` before any slow work."""
+    given = {name: value for name in ("lut_space", "lut_size") if (value := getattr(arguments, name)) is not None}
+    if path is not None:
+        from retint.colormap.color_map import check_lut_options, check_map_suffix
+
+        check_lut_options(check_map_suffix(path), arguments.lut_space, arguments.lut_size)
+    elif given:
+        raise UsageError("--lut-space and --lut-size are for a saved LUT. Also save the map, as a .cube for example.")
+    return given
 
 
 def add_learning_arguments(parser: ArgumentParser, *, needs_reference: bool) -> None:

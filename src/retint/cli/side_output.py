@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from retint.batch.naming import find_inputs, same_name
 from retint.batch.pipeline import only_result
@@ -17,11 +18,17 @@ from retint.operations.base import Operation
 
 
 def run_with_side_output(
-    make_operation: Callable[[], Operation], arguments: argparse.Namespace, *, option: str, word: str, what: str
+    make_operation: Callable[[], Operation],
+    arguments: argparse.Namespace,
+    *,
+    option: str,
+    word: str,
+    what: str,
+    **saving: Any,
 ) -> int:
     """`run_batch` on one picture, and then save the side output of its plan where `option` says.
 
-    `word` is that of the operation, and `what` names the side output for the user.
+    `word` is that of the operation, and `what` names the side output for the user. `saving` goes to its `save`.
     """
     path = getattr(arguments, option.removeprefix("--"))
     source = _only_input(arguments, option, path, word)
@@ -39,7 +46,7 @@ def run_with_side_output(
             # Nothing was planned here if --resume found the result finished, or a cluster made it.
             plan = due[0].first_plan or due[0].plan(Picture.open(source))
             assert plan.side_output
-            plan.side_output().save(path, overwrite=arguments.overwrite)
+            plan.side_output().save(path, overwrite=arguments.overwrite, **saving)
             say(f"The {what} is in {path}.", arguments)
     return code
 

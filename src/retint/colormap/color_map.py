@@ -15,10 +15,12 @@ from retint.colormap.storage import ColorMapping, mapping_arrays, read_mapping
 from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.files import PathLike
-from retint.io.luts.files import ENCODERS, write_lut
+from retint.core.wording import option
+from retint.io.luts.files import ENCODERS, check_lut_size, write_lut
 from retint.io.model_file import ModelFile, write_model
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, RenderPlan, Source
+from retint.io.profiles import named_space
 from retint.io.sources import Sources, keeps_kind
 from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, open_mask, read_mask
@@ -108,11 +110,31 @@ class ColorMap:
         """The result is of the same kind as `source`. A path gives a Picture."""
         return self.using(strength=strength, only=only).apply(source)
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """As .retint, or as a table for sRGB: .cube, HaldCLUT .png, or ICC device link .icc."""
-        target = guard_output(check_map_suffix(path), reads=self.reads, overwrite=overwrite)
+    def save(
+        self, path: PathLike, *, overwrite: bool = False, lut_space: PathLike | None = None, lut_size: int | None = None
+    ) -> None:
+        """Write the map in the format that the suffix names.
+
+        Parameters
+        ----------
+        path : path
+            A .retint file, or a lookup table: .cube, HaldCLUT .png, or ICC device link .icc.
+        overwrite : bool
+            Whether an existing file may be replaced. One that the map was made from never is.
+        lut_space : path or str, optional
+            The space of the pictures that a table is for: an ICC file, "srgb" (the default), "p3", "adobe-rgb"
+            or "prophoto".
+        lut_size : int, optional
+            A table's points along each side, from 2 to 144, and for a HaldCLUT a square.
+
+        Examples
+        --------
+        >>> look.save("look.cube", lut_space="p3", lut_size=33)
+        """
+        space = check_lut_options(check_map_suffix(path), lut_space, lut_size)
+        target = guard_output(path, reads=(*self.reads, lut_space), overwrite=overwrite)
         if target.suffix.lower() in ENCODERS:
-            write_lut(target, self.lut())
+            write_lut(target, self.lut(space), lut_space, lut_size)
         else:
             settings = {"facts": dict(self.facts), "strength": float(self.strength)}
             write_model(target, KIND, settings, mapping_arrays(self.mapping))
@@ -122,6 +144,18 @@ def check_map_suffix(path: PathLike) -> PathLike:
     if Path(path).suffix.lower() not in SUFFIXES:
         raise UsageError(f"{path}: a colour map is saved as {', '.join(SUFFIXES)}. Use one of these endings.")
     return path
+
+
+def check_lut_options(path: PathLike, lut_space: PathLike | None, lut_size: int | None) -> RgbSpace:
+    """Raise if they do not suit the file, and give the space."""
+    if Path(path).suffix.lower() not in ENCODERS and (lut_space, lut_size) != (None, None):
+        raise UsageError(
+            f"{path}: a .retint file serves every space and has no size. "
+            f"Save a .cube, or leave out {option('lut_space')} and {option('lut_size')}."
+        )
+    if lut_size is not None:
+        check_lut_size(path, lut_size)
+    return SRGB if lut_space is None else named_space(lut_space)
 
 
 class ApplyOperation(Operation):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import combinations
 from pathlib import Path
 
-from retint.cli.colormap_options import add_method_argument
+from retint.cli.colormap_options import add_lut_arguments, add_method_argument, lut_options
 from retint.cli.display import print_json, say
 from retint.core.errors import UsageError
 
@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="relative (default) keeps printable colours exact; perceptual keeps all shadow detail",
     )
     add_method_argument(parser)
+    add_lut_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -46,25 +47,24 @@ def run(arguments: Namespace) -> int:
         if Path(one).resolve() == Path(other).resolve():
             raise UsageError(f"{other}: named for two results. Give -o, --profile and --report each its own name.")
 
-    from retint.colormap.color_map import ColorMap, check_map_suffix
+    from retint.colormap.color_map import ColorMap
     from retint.io.outputs import guard_output
     from retint.printing.profile import check_profile_request, save_printer_profile
     from retint.printing.verdict import Verdict
     from retint.reports.printing import check_print_report_suffix, print_report
 
-    if output is not None:
-        check_map_suffix(output)
+    saving = lut_options(arguments, output)
     if profile is not None:
         check_profile_request(profile, arguments.method)
     if report is not None:
         check_print_report_suffix(report)
     for path in results:
-        guard_output(path, reads=pictures, overwrite=arguments.overwrite)
+        guard_output(path, reads=(*pictures, arguments.lut_space), overwrite=arguments.overwrite)
     correction = ColorMap.from_print(
         pictures[::2], pictures[1::2], method=arguments.method, intent=arguments.intent, seed=arguments.seed
     )
     if output:
-        correction.save(output, overwrite=arguments.overwrite)
+        correction.save(output, overwrite=arguments.overwrite, **saving)
     if profile:
         save_printer_profile(correction, profile, overwrite=arguments.overwrite)
     if report:

@@ -107,7 +107,7 @@ def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
             file.seek(size + 4, SEEK_CUR)
             continue
         body, checksum = file.read(size), file.read(4)
-        if name not in _COLOR_CHUNK_BYTES or (size == _COLOR_CHUNK_BYTES[name] and _chunk(name, body)[-4:] == checksum):
+        if name not in _COLOR_CHUNK_BYTES or (size == _COLOR_CHUNK_BYTES[name] and chunk(name, body)[-4:] == checksum):
             yield name, body
 
 
@@ -125,14 +125,14 @@ def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> N
     (page,) = pages
     color_type = (2 if page.model == "rgb" else 0) + (4 if page.extras else 0)
     header = struct.pack(">II2B3x", page.width, page.height, 8 * page.dtype.itemsize, color_type)
-    file.write(SIGNATURE + _chunk(b"IHDR", header) + b"".join(_metadata_chunks(page.metadata)))
+    file.write(SIGNATURE + chunk(b"IHDR", header) + b"".join(_metadata_chunks(page.metadata)))
     checksum = zlib.adler32(b"")
 
     def encode(strip: Pixels, top: int) -> tuple[Array, bytes]:
         lines = _filtered(strip)
         packer = zlib.compressobj(wbits=-15, strategy=zlib.Z_RLE)  # on photographs: as small, and far faster
         packed = packer.compress(lines.data) + packer.flush(zlib.Z_SYNC_FLUSH)
-        return lines, _chunk(b"IDAT", packed if top else b"\x78\x01" + packed)
+        return lines, chunk(b"IDAT", packed if top else b"\x78\x01" + packed)
 
     def append(encoded: tuple[Array, bytes]) -> None:
         nonlocal checksum
@@ -141,7 +141,7 @@ def write(file: BinaryIO, pages: Sequence[OutputPage], quality: int | None) -> N
 
     page.render(encode, append)
     last_block = b"\x03\x00"
-    file.write(_chunk(b"IDAT", last_block + checksum.to_bytes(4)) + _chunk(b"IEND", b""))
+    file.write(chunk(b"IDAT", last_block + checksum.to_bytes(4)) + chunk(b"IEND", b""))
 
 
 def _filtered(strip: Pixels) -> Array:
@@ -159,19 +159,19 @@ def _filtered(strip: Pixels) -> Array:
 
 
 def _metadata_chunks(metadata: Metadata) -> Iterator[bytes]:
-    yield _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.profile))
+    yield chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.profile))
     if metadata.dpi:
         across, down = (min(round(dots / METRES_PER_INCH), 2**31 - 1) for dots in metadata.dpi)
-        yield _chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
+        yield chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
     if block := metadata.exif_block():
-        yield _chunk(b"eXIf", block)
+        yield chunk(b"eXIf", block)
     if block := metadata.photoshop_block():
         text = b"\nIPTC profile\n%8d\n%s\n" % (len(block), block.hex("\n", -36).encode())
-        yield _chunk(b"zTXt", _RAW + b"iptc\0\0" + zlib.compress(text))
+        yield chunk(b"zTXt", _RAW + b"iptc\0\0" + zlib.compress(text))
     for keyword, text in (*metadata.texts, (_XMP, metadata.xmp)):
         if text:
-            yield _chunk(b"iTXt", keyword + bytes(5) + text)
+            yield chunk(b"iTXt", keyword + bytes(5) + text)
 
 
-def _chunk(name: bytes, body: bytes) -> bytes:
+def chunk(name: bytes, body: bytes) -> bytes:
     return len(body).to_bytes(4) + name + body + zlib.crc32(body, zlib.crc32(name)).to_bytes(4)

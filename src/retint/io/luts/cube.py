@@ -8,8 +8,8 @@ import numpy as np
 from retint.color.lut import Lut, identity_table
 from retint.core.arrays import Floats
 from retint.core.errors import FileError
+from retint.io.luts.title import title_for
 
-TITLE = "Retint colour map, sRGB to sRGB"
 MAX_BYTES = 600_000_000
 """Room for 256 points a side, the most that the format allows."""
 
@@ -20,10 +20,10 @@ _VIDEO_BLACK, _VIDEO_SPAN = 64 / 1023, (940 - 64) / 1023
 """Resolve's video range is that of 10 bits."""
 
 
-def cube_bytes(lut: Lut) -> bytes:
-    size = lut.size if lut.size in (33, 65) and lut.shaper is None else 65
+def cube_bytes(lut: Lut, space: str = "sRGB", size: int | None = None) -> bytes:
+    size = size or (lut.size if lut.size in (33, 65) and lut.shaper is None else 65)
     rows = lut.resampled(size).clip(0, 1)
-    header = f'TITLE "{TITLE}"\nLUT_3D_SIZE {size}\nDOMAIN_MIN 0.0 0.0 0.0\nDOMAIN_MAX 1.0 1.0 1.0\n'
+    header = f'TITLE "{title_for(space)}"\nLUT_3D_SIZE {size}\nDOMAIN_MIN 0.0 0.0 0.0\nDOMAIN_MAX 1.0 1.0 1.0\n'
     return (header + "%.6f %.6f %.6f\n" * size**3 % tuple(rows.ravel().tolist())).encode()
 
 

@@ -7,25 +7,25 @@ import numpy as np
 
 from retint.color.lut import Lut, identity_table
 from retint.core.errors import FileError
-from retint.io.luts.cube import TITLE
+from retint.io.luts.title import title_for
 
 _D50 = (0xF6D6, 0x10000, 0xD32D)
 _READ_SIZE = 65
 """Has every node of the usual tables of 17, 33 and 65 points."""
 
 
-def device_link_bytes(lut: Lut) -> bytes:
-    size = lut.size if lut.size <= _READ_SIZE and lut.shaper is None else _READ_SIZE
+def device_link_bytes(lut: Lut, space: str = "sRGB", size: int | None = None) -> bytes:
+    size = size or (lut.size if lut.size <= _READ_SIZE and lut.shaper is None else _READ_SIZE)
     nodes = lut.resampled(size).transpose(2, 1, 0, 3)  # in ICC tables, blue runs fastest
     straight_curves = struct.pack(">6H", *(0, 65535) * 3)
     unit_matrix = (np.eye(3) * 65536).astype(">i4").tobytes()
     table = struct.pack(">4s4x3Bx36s2H", b"mft2", 3, 3, size, unit_matrix, 2, 2) + straight_curves
     table += (nodes.clip(0, 1) * 65535).round().astype(">u2").tobytes() + straight_curves
-    srgb = bytes(20) + _description("") + _description("sRGB")
+    end = bytes(20) + _description("") + _description(space)
     tags = {
-        b"desc": _description(TITLE),
+        b"desc": _description(title_for(space)),
         b"cprt": b"text" + bytes(4) + b"No copyright\0",
-        b"pseq": struct.pack(">4s4xI", b"pseq", 2) + 2 * srgb,
+        b"pseq": struct.pack(">4s4xI", b"pseq", 2) + 2 * end,
         b"A2B0": table,
     }
     directory, body = struct.pack(">I", len(tags)), b""

@@ -12,13 +12,15 @@ import numpy as np
 from retint.color.lut import Lut
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import FileError
+from retint.io.formats.png import chunk
 from retint.io.formats.vips import pyvips
-from retint.io.luts.cube import TITLE
+from retint.io.luts.title import title_for
 from retint.io.raster import CHANNELS, to_dtype
 from retint.io.reading import read_file
 from retint.io.strips import strip_rows
 
 _LEVEL = 12
+_PNG_HEADER_BYTES = 33
 _SIZE_OF_PIXEL_COUNT = {size**3: size for size in range(2, 257)}
 _FLOAT = np.dtype(np.float32)
 
@@ -34,12 +36,14 @@ _SMALL_TABLE_WAVINESS, _WAVINESS_BY_ROOT_OF_SIZE = 1.5, 0.33
 walk's, and is about 8 at 64 nodes."""
 
 
-def hald_bytes(lut: Lut) -> bytes:
-    """A 16-bit PNG. No level has our tables' nodes, so a fine one is taken, which follows their bends."""
-    pixels = (lut.resampled(_LEVEL**2).clip(0, 1) * 65535).round().astype(np.uint16)
-    image = pyvips.Image.new_from_array(pixels.reshape(_LEVEL**3, _LEVEL**3, 3), interpretation="rgb16").copy()
-    image.set_type(pyvips.GValue.gstr_type, "png-comment-0-Title", TITLE)
-    return bytes(image.pngsave_buffer(filter="sub", compression=3))
+def hald_bytes(lut: Lut, space: str = "sRGB", size: int | None = None) -> bytes:
+    """A 16-bit PNG. No level has our tables' nodes, so the default is a fine one, which follows their bends."""
+    level = isqrt(size) if size else _LEVEL
+    pixels = (lut.resampled(level**2).clip(0, 1) * 65535).round().astype(np.uint16)
+    image = pyvips.Image.new_from_array(pixels.reshape(level**3, level**3, 3), interpretation="rgb16")
+    png = bytes(image.pngsave_buffer(filter="sub", compression=3))
+    title = chunk(b"tEXt", b"Title\0" + title_for(space).encode())  # libvips would compress it
+    return png[:_PNG_HEADER_BYTES] + title + png[_PNG_HEADER_BYTES:]
 
 
 def read_lut_picture(path: Path) -> Lut:
