@@ -1,11 +1,11 @@
 """Running an operation over files and folders."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Protocol
 
 from retint.batch import naming
 from retint.batch.task import Job, Outcome, Status, read_stamp
@@ -19,14 +19,10 @@ from retint.io.icc import named_profile, profile_model
 from retint.io.video.codecs import VideoOptions, frame_rate
 from retint.io.video.sequence import Sequence, sequences_among
 from retint.io.writing import SaveOptions
-from retint.operations.base import Operation
+from retint.operations.base import Model, Operation
 
 TASK = "Processing"
 """The name under which a batch reports its progress."""
-
-
-class Model(Protocol):
-    def using(self) -> Operation: ...
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,10 @@ class Summary:
     @property
     def failed(self) -> list[Outcome]:
         return self.having("failed")
+
+    def __repr__(self) -> str:
+        counts = Counter(outcome.status for outcome in self.outcomes)
+        return f"<Summary: {', '.join(f'{count} {status}' for status, count in counts.items())}>"
 
 
 def process(

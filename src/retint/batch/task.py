@@ -41,6 +41,9 @@ class Outcome:
     """Why it was skipped or failed."""
     facts: Mapping[str, Any] = field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        return f"<Outcome {self.status}: {self.message or f'{self.input} -> {self.output}'}>"
+
 
 @dataclass(frozen=True)
 class Job:

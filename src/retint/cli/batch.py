@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from retint.cli.display import print_json, say, warn
 
 if TYPE_CHECKING:
-    from retint.batch.pipeline import Model, Summary
+    from retint.batch.pipeline import Summary
     from retint.batch.task import Outcome
+    from retint.operations.base import Model
 
 _COUNTED = {
     "written": "written",

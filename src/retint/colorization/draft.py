@@ -85,6 +85,12 @@ class Draft:
         """The confidence as a grey picture, white where it is high, at the picture's size up to 2048 pixels."""
         return confidence_picture(self.confidence, self.picture, self.reads)
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return self.render()._repr_mimebundle_()
+
+    def __repr__(self) -> str:
+        return f"<Draft of {self.picture.name!r}, method {self.method!r}, {self.unsure:.0%} unsure>"
+
 
 def confidence_picture(confidence: Floats, picture: Picture, reads: tuple[Path, ...]) -> Picture:
     size = picture.height, picture.width

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from retint.color.baking import TableMap, alike, bake, weakened
 from retint.color.lut import Lut
 from retint.color.space import SRGB, RgbSpace
@@ -16,6 +18,7 @@ from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.files import PathLike
 from retint.core.wording import option
+from retint.io.display import hue_sweep, mime_bundle
 from retint.io.luts.files import ENCODERS, check_lut_size, write_lut
 from retint.io.model_file import ModelFile, write_model
 from retint.io.outputs import guard_output
@@ -138,6 +141,13 @@ class ColorMap:
         else:
             settings = {"facts": dict(self.facts), "strength": float(self.strength)}
             write_model(target, KIND, settings, mapping_arrays(self.mapping))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return mime_bundle(np.hstack([sweep := hue_sweep(), self.apply(sweep)]))
+
+    def __repr__(self) -> str:
+        about = self.facts.get("summary") or ", ".join(path.name for path in self.reads[:1])
+        return f"<ColorMap: {about}>" if about else "<ColorMap>"
 
 
 def check_map_suffix(path: PathLike) -> PathLike:

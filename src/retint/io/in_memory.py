@@ -11,6 +11,7 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError, UsageError
+from retint.io.formats.catalog import Format, recognize_content
 from retint.io.icc import built_in
 from retint.io.metadata.exif import PREFIX
 from retint.io.metadata.record import Metadata
@@ -79,16 +80,16 @@ def has_channels_first(array: Array) -> bool:
     return array.ndim in (3, 4) and array.shape[-3] <= _MOST_CHANNELS < array.shape[-1]
 
 
-def read_in_memory(source: InMemory) -> tuple[str, list[Raster]]:
-    """A name for messages, and the pages."""
+def read_in_memory(source: InMemory) -> tuple[str, list[Raster], Format | None]:
+    """A name for messages, the pages, and the format if they were encoded."""
     if is_array_like(source):
-        return "array", [read_array(_one_picture(as_array(source)))]
+        return "array", [read_array(_one_picture(as_array(source)))], None
     if is_pillow_image(source):
         name = str(file_behind(source) or "image")
-        return name, [_read_pillow(source, name)]  # type: ignore[arg-type]
+        return name, [_read_pillow(source, name)], None  # type: ignore[arg-type]
     if isinstance(source, Encoded | Readable):
-        name = str(file_behind(source) or "bytes")
-        return name, read_encoded(content_of(source), name)
+        name, content = str(file_behind(source) or "bytes"), _content_of(source)
+        return name, _read_encoded(content, name), recognize_content(content)
     raise UsageError(
         f"A picture is a path, a Picture, an array, a Pillow image, bytes or an open file, not {type(source).__name__}."
     )
@@ -100,7 +101,7 @@ def file_behind(source: object) -> Path | None:
     return Path(name) if isinstance(name, str | os.PathLike) and os.path.isfile(name) else None  # noqa: PTH113
 
 
-def content_of(source: Encoded | Readable) -> bytes:
+def _content_of(source: Encoded | Readable) -> bytes:
     """A file object is read from its start if it can seek, as Pillow does, so it may be given twice."""
     if not isinstance(source, Readable):
         return bytes(source)
@@ -116,7 +117,7 @@ def content_of(source: Encoded | Readable) -> bytes:
     return content
 
 
-def read_encoded(content: bytes, name: str) -> list[Raster]:
+def _read_encoded(content: bytes, name: str) -> list[Raster]:
     """The decoders read files, so the bytes pass through a private one, which is gone when this returns."""
     with TemporaryDirectory(prefix="retint-") as folder:
         (path := Path(folder, "picture")).write_bytes(content)

@@ -15,7 +15,8 @@ from retint.core.arrays import Pixels
 from retint.core.errors import SkippedError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
-from retint.io.formats.catalog import writable_format
+from retint.io.display import NOTEBOOK_SIDE, mime_bundle, preview_bytes
+from retint.io.formats.catalog import Format, writable_format
 from retint.io.icc import built_in, named_profile
 from retint.io.in_memory import InMemory, file_behind, read_in_memory, to_pillow
 from retint.io.outputs import guard_output
@@ -43,6 +44,8 @@ class Picture:
     pages: tuple[Page, ...]
     reads: tuple[Path, ...] = ()
     """The files that it is made from, which `save` never replaces."""
+    encoded_as: Format | None = None
+    """The format of the bytes or the file object that it was opened from."""
 
     @classmethod
     def open(cls, source: "Source") -> "Picture":
@@ -63,9 +66,9 @@ class Picture:
         if isinstance(source, Picture):
             return source
         if not isinstance(source, str | os.PathLike):
-            name, rasters = read_in_memory(source)
+            name, rasters, encoded_as = read_in_memory(source)
             file = file_behind(source)
-            return cls(name, None, tuple(map(Page, rasters)), (file.absolute(),) if file else ())
+            return cls(name, None, tuple(map(Page, rasters)), (file.absolute(),) if file else (), encoded_as)
         path = Path(source)
         return cls(str(path), path, tuple(map(Page, read_file(path))), (path.absolute(),))
 
@@ -203,6 +206,9 @@ class Picture:
         """Upright sRGB at the picture's own depth: (height, width, 3), or 4 channels with alpha."""
         output = self.pages[0].output(built_in("srgb"))
         return np.asarray(without_extra_samples(output, keep_alpha=True).gather(), dtype)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return mime_bundle(preview_bytes(self.preview(NOTEBOOK_SIDE)))
 
     def __repr__(self) -> str:
         return f"<Picture {self.name!r}, {self.width} x {self.height}>"

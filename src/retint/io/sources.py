@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeAlias, cast, overload
 
 import numpy as np
 
@@ -17,15 +17,15 @@ from retint.core.files import PathLike
 from retint.core.progress import notice
 from retint.core.threads import parallel_map
 from retint.io.finding import files_in, without_clutter
-from retint.io.formats.catalog import PNG, recognize_content
+from retint.io.formats.catalog import PNG
 from retint.io.in_memory import (
     Encoded,
     HasArray,
     Readable,
     as_array,
-    content_of,
     has_channels_first,
     is_array_like,
+    is_pillow_image,
 )
 from retint.io.picture import Picture, Source
 
@@ -40,11 +40,10 @@ Options = ParamSpec("Options")
 
 def listed(sources: Sources) -> list[Source]:
     """The items of a list or a batch, or else the one source. Folders are not opened."""
-    if is_array_like(sources) and not isinstance(sources, Picture):
-        array = as_array(sources)
-        return list(array) if array.ndim == 4 else [array]
-    if isinstance(sources, str | Encoded | Readable) or not isinstance(sources, Iterable):
-        return [sources]
+    if _is_batch(sources):
+        return list(as_array(sources))
+    if is_array_like(sources) or isinstance(sources, str | Encoded | Readable) or not isinstance(sources, Iterable):
+        return [cast(Source, sources)]
     return list(sources)
 
 
@@ -65,28 +64,40 @@ def open_pictures(sources: Sources) -> list[Picture]:
 
 def transform(source: Sources, work: Callable[[Picture], Picture]) -> Any:
     """Do `work` to one picture, or on all cores to each of a list or a batch, and give back the kind that came in."""
-    if isinstance(source, list | tuple):
-        return _transform_each(source, work)
-    if is_array_like(source) and not isinstance(source, Picture) and (array := as_array(source)).ndim == 4:
-        if not len(array):
-            raise UsageError(f"The batch of {array.shape} holds no picture.")
-        return np.stack(_transform_each(array, work))
+    if isinstance(source, list | tuple) or _is_batch(source):
+        return joined_as(source, _transform_each(listed(source), work))
     return _transform_one(source, work)
 
 
-def _transform_one(source: Any, work: Callable[[Picture], Picture]) -> Any:
+def joined_as(sources: Sources, results: list[Any]) -> Any:
+    """The results for the items of a batch as a batch, and any others as a list."""
+    if not _is_batch(sources):
+        return results
+    if not results:
+        raise UsageError("The batch holds no picture. Its first axis must be 1 or longer.")
+    return np.stack(results)
+
+
+def in_kind_of(source: Source, result: Picture) -> Any:
+    """The result as the kind of thing that its source is. A path stands for a Picture, and a tensor for an array."""
     if isinstance(source, str | os.PathLike | Picture):
-        return work(Picture.open(source))
+        return result
     if is_array_like(source):
-        array = as_array(source)
-        return _like_array(work(Picture.open(array)), array)
-    if isinstance(source, Encoded | Readable):
-        content, file = content_of(source), BytesIO()
-        result, found = work(Picture.open(content)), recognize_content(content)
-        result.save(file, format=(found if found and found.bits else PNG).name)
-        file.seek(0)
-        return file if isinstance(source, Readable) else file.getvalue()
-    return work(Picture.open(source)).to_pil()
+        return _like_array(result, as_array(source))
+    if is_pillow_image(source):
+        return result.to_pil()
+    found, file = result.encoded_as, BytesIO()
+    result.save(file, format=(found if found and found.bits else PNG).name)
+    file.seek(0)
+    return file if isinstance(source, Readable) else file.getvalue()
+
+
+def _is_batch(sources: Sources) -> bool:
+    return is_array_like(sources) and not isinstance(sources, Picture) and as_array(sources).ndim == 4
+
+
+def _transform_one(source: Any, work: Callable[[Picture], Picture]) -> Any:
+    return in_kind_of(source, work(Picture.open(source)))
 
 
 def _transform_each(sources: Iterable[Source], work: Callable[[Picture], Picture]) -> list[Any]:

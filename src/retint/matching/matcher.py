@@ -84,6 +84,9 @@ class Matcher(Operation):
         masks = mask_digest(self.mask, SIDE), mask_digest(self.only, FINE_MASK_SIDE)
         return digest((self.strength, self.seed, self.paper, masks), *planes)
 
+    def __repr__(self) -> str:
+        return f"<Matcher {self.method!r}, strength {self.strength:g}>"
+
 
 class _FittedMatch(ApplyOperation):
     word = Matcher.word

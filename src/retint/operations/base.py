@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from retint.io.picture import Picture, RenderPlan
 from retint.io.sources import Sources, keeps_kind, transform
@@ -39,12 +39,19 @@ class Operation(ABC):
         result
             The same kind as `source`. A path gives a Picture, and a tensor an array.
         """
-        return transform(source, self._repainted)
+        return transform(source, lambda picture: self.protecting(picture.repaint(self.plan)))
 
-    def _repainted(self, picture: Picture) -> Picture:
-        result = picture.repaint(self.plan)
+    def protecting(self, result: Picture) -> Picture:
+        """The result, which from now on refuses to be saved over a file that this operation reads."""
         return replace(result, reads=(*result.reads, *(path.absolute() for path in self.reads)))
 
     def using(self) -> Self:
         """Itself: models make an operation under this name, so a batch can take either."""
         return self
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}, which makes {self.word} pictures>"
+
+
+class Model(Protocol):
+    def using(self) -> Operation: ...

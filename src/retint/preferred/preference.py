@@ -71,6 +71,9 @@ class Preference(Operation):
             return []
         return find_objects(view.lab, view.weight, self.colors, self.strength)
 
+    def __repr__(self) -> str:
+        return f"<Preference for {', '.join(self.colors)}, strength {self.strength:g}>"
+
 
 def _facts(found: Found) -> dict[str, Any]:
     before, shift = found.move.centre.astype(float), found.move.shift

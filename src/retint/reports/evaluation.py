@@ -62,6 +62,9 @@ class Case:
     scores: Mapping[str, Score]
     pictures: dict[str, Pixels]
 
+    def __repr__(self) -> str:
+        return f"<Case {self.name!r}, mean a*b* error {self.scores['colorized'].error:.1f}>"
+
 
 @dataclass(frozen=True)
 class Evaluation(Report):
@@ -91,6 +94,10 @@ class Evaluation(Report):
         for case in self.cases:
             parts += [tag("h2", case.name), _table(case.scores), gallery(case.pictures)]
         return parts
+
+    def __repr__(self) -> str:
+        error = self.scores["colorized"].error
+        return f"<Evaluation of {self.method!r} on {len(self.cases)} photos, mean a*b* error {error:.1f}>"
 
 
 def evaluate(colorizer: Colorizer, photos: Source | Iterable[Source], *, likeness: bool = False) -> Evaluation:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from retint.core.arrays import Pixels
 from retint.core.files import PathLike
+from retint.io.display import mime_bundle
 from retint.io.picture import Picture
 
 
@@ -19,3 +20,6 @@ class Figure(ABC):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         replace(Picture.open(self.draw()), reads=self.reads).save(path, overwrite=overwrite)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return mime_bundle(self.draw())

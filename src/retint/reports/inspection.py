@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from retint.color.baking import TableMap
-from retint.color.space import lab_to_bytes
 from retint.colorization.colorizer import Colorizer
 from retint.colorization.library import Library
 from retint.colormap.color_map import ColorMap
-from retint.core.arrays import Pixels
 from retint.core.files import PathLike
+from retint.io.display import hue_sweep
 from retint.loading import load
 from retint.reports.forest_figures import ForestFigures
 from retint.reports.page import Html, Report, gallery, table, tag
@@ -35,7 +32,7 @@ class Inspection(Report):
     def body(self) -> list[Html]:
         parts = [table(("", ""), self.lines())]
         if isinstance(self.model, ColorMap):
-            sweep = _sweep()
+            sweep = hue_sweep()
             return [
                 *parts,
                 gallery({"every hue and grey": sweep, "after the map": self.model.apply(sweep)}, 400),
@@ -45,6 +42,9 @@ class Inspection(Report):
         shown = enumerate(self.model.references[:_REFERENCES_SHOWN], 1)
         copies = {f"{number}. {each.name}": each.rgb() for number, each in shown}
         return [*parts, tag("h2", "Copies of the references"), gallery(copies, 160)]
+
+    def __repr__(self) -> str:
+        return f"<Inspection of {self.model!r}>"
 
 
 def inspect(path: PathLike) -> Inspection:
@@ -72,12 +72,6 @@ def _map_facts(color_map: ColorMap) -> dict[str, Any]:
     else:
         form = {"kind": "colour map, object by object", "objects": len(mapping.objects.means)}
     return {**color_map.facts, **form, "strength": color_map.strength}
-
-
-def _sweep() -> Pixels:
-    lightness, hue = np.meshgrid(np.linspace(100, 0, 200), np.linspace(0, 2 * np.pi, 400), indexing="ij")
-    chroma = 40 * (hue < 1.85 * np.pi)
-    return lab_to_bytes(np.dstack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)]))
 
 
 def _text(fact: object) -> str:

@@ -61,6 +61,10 @@ class Report(ABC):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         check_report_suffix(path)
+        with whole_file(guard_output(path, reads=self.reads, overwrite=overwrite)) as partial:
+            partial.write_text(self._page(), "utf-8", "replace")
+
+    def _page(self) -> str:
         head = Html('<meta charset="utf-8"><meta name="viewport" content="width=device-width">')
         parts = (
             head,
@@ -69,8 +73,12 @@ class Report(ABC):
             tag("h1", self.title),
             *self.body(),
         )
-        with whole_file(guard_output(path, reads=self.reads, overwrite=overwrite)) as partial:
-            partial.write_text('<!doctype html><html lang="en">' + "\n".join(parts), "utf-8", "replace")
+        return '<!doctype html><html lang="en">' + "\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        """In a frame, which keeps the page's style out of the notebook."""
+        style = "width: 100%; height: 40rem; border: 0; background: white"
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self._page())}"></iframe>'
 
 
 def _escaped(child: object) -> str:

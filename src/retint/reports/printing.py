@@ -117,6 +117,9 @@ class PrintReport(Report, Figure):
                 plot.curve(np.column_stack([ramp[:, 0], curve]), color)
         return canvas.pixels()
 
+    def __repr__(self) -> str:
+        return f"<PrintReport from {', '.join(path.name for path in self.reads[:2]) or 'arrays'}>"
+
 
 def print_report(correction: ColorMap) -> PrintReport:
     """Report on a printer and its correction.

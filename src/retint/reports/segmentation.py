@@ -41,6 +41,9 @@ class Segment:
     clouds: Mapping[str, Cloud]
     """Its colours "before" and, where known, "after" and in the "reference"."""
 
+    def __repr__(self) -> str:
+        return f"<Segment, {self.area:.0%} of the picture{self.role and ', '}{self.role}>"
+
 
 @dataclass(frozen=True, eq=False)
 class Segmentation(Figure):
@@ -116,6 +119,9 @@ class Segmentation(Figure):
         if fine.shape != labels.shape:
             painted[1:][fine[1:] != fine[:-1]] = painted[:, 1:][fine[:, 1:] != fine[:, :-1]] = 255
         return np.asarray(painted)
+
+    def __repr__(self) -> str:
+        return f"<Segmentation, {len(self.objects)} objects>"
 
 
 def _number(canvas: Canvas, box: Box, labels: Array) -> None:

@@ -6,10 +6,9 @@ import numpy as np
 from fastapi import Response
 
 from retint import Picture
-from retint.color.space import lab_to_bytes
 from retint.core.arrays import Array, Pixels
+from retint.io.display import preview_bytes
 from retint.io.embedded import encode
-from retint.io.raster import to_dtype
 
 THUMBNAIL_SIDE, QUICK_SIDE, SHARP_SIDE = 240, 1280, 4096
 _GRID_SIDE = 256
@@ -21,11 +20,7 @@ def preview_side(sharp: bool) -> int:
 
 def small_copy(picture: Picture, side: int) -> Pixels:
     """uint8 sRGB, with alpha if the picture has any."""
-    preview = picture.preview(side)
-    colors = lab_to_bytes(preview.lab)
-    if preview.alpha is None:
-        return colors
-    return np.dstack([colors, to_dtype(preview.alpha, colors.dtype)])
+    return preview_bytes(picture.preview(side))
 
 
 def shown(pixels: Pixels) -> Response:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from math import sqrt
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import cv2
@@ -45,7 +46,8 @@ _EDGE = 0.2
 
 def check_film(operation: ColorizeOperation, film: Film[Frame]) -> None:
     first = film.first
-    if first.path and operation.hints.fingerprint(first.path) != Hints.of(None, ()).fingerprint(first.path):
+    path = first.path or Path()
+    if operation.hints.fingerprint(path) != Hints.of(None, ()).fingerprint(path):
         raise FileError(f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to --like.")
     if not operation.recolor and _is_in_color(film):
         raise SkippedError(f"{first.name}: skipped, because it is in colour. --recolor colorizes it anew.")

@@ -65,15 +65,19 @@ class Sequence:
 
     def _frame(self, path: Path) -> StillFrame:
         check_stop()
-        picture, first = Picture.open(path), self.first
-        if len(picture.pages) > 1:
-            raise FileError(f"{path}: has several pages, so it is not a frame. Save each as a file.")
-        is_alike = (picture.width, picture.height) == (first.width, first.height) and all(
-            np.array_equal(getattr(picture.space, part), getattr(first.space, part)) for part in ("to_xyz", "curves")
-        )
-        if not is_alike:
-            raise FileError(f"{path}: differs from {first.name} in size or profile. Make all frames alike.")
+        check_alike(picture := Picture.open(path), self.first)
         return StillFrame(picture)
+
+
+def check_alike(picture: Picture, first: Picture) -> None:
+    """Raise unless both can be frames of one film."""
+    if len(picture.pages) > 1:
+        raise FileError(f"{picture.name}: has several pages, so it is not a frame. Save each as a file.")
+    is_alike = (picture.width, picture.height) == (first.width, first.height) and all(
+        np.array_equal(getattr(picture.space, part), getattr(first.space, part)) for part in ("to_xyz", "curves")
+    )
+    if not is_alike:
+        raise FileError(f"{picture.name}: differs from {first.name} in size or profile. Make all frames alike.")
 
 
 def sequences_among(paths: Iterable[Path]) -> list[Sequence]:
