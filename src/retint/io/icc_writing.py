@@ -40,4 +40,4 @@ def table_tag(nodes: Floats, input_curves: Floats | None = None) -> bytes:
     outputs, unit_matrix = nodes.shape[3], (np.eye(3) * 65536).astype(">i4").tobytes()
     head = struct.pack(">4s4x3Bx36s2H", b"mft2", 3, outputs, len(nodes), unit_matrix, curves.shape[1], 2)
     values = np.concatenate([curves.ravel(), nodes.ravel(), np.tile(straight, outputs)])
-    return head + (values.clip(0, 1) * 65535).round().astype(">u2").tobytes()
+    return head + np.asarray((values.clip(0, 1) * 65535).round(), ">u2").tobytes()

@@ -3,13 +3,11 @@
 import struct
 from pathlib import Path
 
-import numpy as np
-
 from retint.color.lut import Lut, identity_table
 from retint.core.errors import FileError
+from retint.io.icc_writing import NO_COPYRIGHT_TAG, description_tag, profile_bytes, table_tag
 from retint.io.luts.title import title_for
 
-_D50 = (0xF6D6, 0x10000, 0xD32D)
 _READ_SIZE = 65
 """Has every node of the usual tables of 17, 33 and 65 points."""
 
@@ -17,26 +15,14 @@ _READ_SIZE = 65
 def device_link_bytes(lut: Lut, space: str = "sRGB", size: int | None = None) -> bytes:
     size = size or (lut.size if lut.size <= _READ_SIZE and lut.shaper is None else _READ_SIZE)
     nodes = lut.resampled(size).transpose(2, 1, 0, 3)  # in ICC tables, blue runs fastest
-    straight_curves = struct.pack(">6H", *(0, 65535) * 3)
-    unit_matrix = (np.eye(3) * 65536).astype(">i4").tobytes()
-    table = struct.pack(">4s4x3Bx36s2H", b"mft2", 3, 3, size, unit_matrix, 2, 2) + straight_curves
-    table += (nodes.clip(0, 1) * 65535).round().astype(">u2").tobytes() + straight_curves
-    end = bytes(20) + _description("") + _description(space)
+    end = bytes(20) + description_tag("") + description_tag(space)
     tags = {
-        b"desc": _description(title_for(space)),
-        b"cprt": b"text" + bytes(4) + b"No copyright\0",
+        b"desc": description_tag(title_for(space)),
+        b"cprt": NO_COPYRIGHT_TAG,
         b"pseq": struct.pack(">4s4xI", b"pseq", 2) + 2 * end,
-        b"A2B0": table,
+        b"A2B0": table_tag(nodes),
     }
-    directory, body = struct.pack(">I", len(tags)), b""
-    start = 132 + 12 * len(tags)
-    for signature, content in tags.items():
-        directory += struct.pack(">4sII", signature, start + len(body), len(content))
-        body += content + bytes(-len(content) % 4)
-    header = struct.pack(">I4xI4s4s4s", start + len(body), 0x02400000, b"link", b"RGB ", b"RGB ")
-    date = 2000, 1, 1, 0, 0, 0  # fixed, so that the same map gives the same file
-    header += struct.pack(">6H4s28x3i48x", *date, b"acsp", *_D50)
-    return header + directory + body
+    return profile_bytes(b"link", b"RGB ", b"RGB ", tags)
 
 
 def read_device_link(path: Path) -> Lut:
@@ -58,7 +44,3 @@ def read_device_link(path: Path) -> Lut:
     except imagecodecs.CmsError as error:
         raise FileError(f"{path}: the device link is damaged. Export or download it again.") from error
     return Lut(table.reshape(_READ_SIZE, _READ_SIZE, _READ_SIZE, 3))
-
-
-def _description(text: str) -> bytes:
-    return struct.pack(">4s4xI", b"desc", len(text) + 1) + text.encode() + bytes(1 + 78)
