@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from skimage.color import rgb2lab
 
-from retint import Picture
+from retint import Picture, process
 
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffprobe"), reason="needs ffmpeg and ffprobe")
 SOUND = "-f lavfi -i sine=440:d=0.5:r=48000"
@@ -90,3 +90,17 @@ def write_cube(path, change=lambda red, green, blue: (red, green, blue)):
     corners = [change(red, green, blue) for blue in (0, 1) for green in (0, 1) for red in (0, 1)]
     path.write_text("LUT_3D_SIZE 2\n" + "".join("{} {} {}\n".format(*corner) for corner in corners))
     return path
+
+
+def graded(model, source, output=None, **options):
+    [outcome] = process(model, source, output, **options).outcomes
+    assert outcome.status == "written", outcome.message
+    return outcome.output
+
+
+def failure(model, source, **options):
+    before = set(source.parent.iterdir())
+    [outcome] = process(model, source, **options).failed
+    assert set(source.parent.iterdir()) == before
+    assert source.name in outcome.message and "\n" not in outcome.message
+    return outcome.message

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,6 +89,23 @@ class Dim(Operation):
 
     def fingerprint(self, source):
         return repr(self.gains)
+
+
+@dataclass
+class Poisonous(Dim):
+    """Kills every worker that plans 0.png, and keeps the others waiting until it has done so."""
+
+    deaths: Path | None = None
+
+    def plan(self, page):
+        if page.path.name == "0.png":
+            time.sleep(0.2)
+            with self.deaths.open("a") as log:
+                log.write("x")
+            os.kill(os.getpid(), signal.SIGKILL)
+        while not self.deaths.stat().st_size:
+            time.sleep(0.05)
+        return super().plan(page)
 
 
 @dataclass

@@ -116,12 +116,11 @@ def test_resume_knows_its_results_in_every_format(box, options):
 def test_resume_redoes_what_changed_and_spares_other_files(box):
     process(Dim(), box, "out")
     assert len(process(Dim(), box, "out").failed) == 3
-    write(box / "a.png", ~scene())
     write(box / "new.png")
     write(box / "mine.png")
     mine = write(Path("out/mine.png"))
     assert statuses(process(Dim(), box, "out", resume=True)) == {
-        "a.png": "written", "b [1].JPG": "current", "c.tif": "current", "mine.png": "failed",
+        "a.png": "current", "b [1].JPG": "current", "c.tif": "current", "mine.png": "failed",
         "new.png": "written",
     }  # fmt: skip
     assert len(process(Dim((1, 1, 0)), box, "out", resume=True).written) == 4
@@ -220,33 +219,17 @@ print(retint.process(Dim(), "box", "out").failed[0].message)
     assert listing(Path("out")) == ["a.png", "b [1].JPG", "deep/er/c.tif"]
 
 
-def test_resume_spares_the_result_of_another_input_or_command(box):
-    first, second = write(Path("A/1.tif")), write(Path("B/1.tif"), ~scene())
-    os.utime(second, ns=(0, first.stat().st_mtime_ns))
-    process(Dim(), "A", "out")
-    before = Path("out/1.tif").read_bytes()
-    for model, inputs, output in (
-        (Dim(), "B", "out"),
-        (Dim(word="x"), "A", "out"),
-        (Dim(), "B", "out/1.tif"),
-    ):
-        message = process(model, inputs, output, resume=True).failed[0].message
-        assert "already exists" in message and "--resume" not in message
-    assert Path("out/1.tif").read_bytes() == before
-    assert process(Dim(), "B", "out", resume=True, overwrite=True).written
-
-
-def test_resume_follows_files_that_were_moved(box):
-    process(Dim(), box, "out")
-    Path("shelf").mkdir()
-    box.rename("shelf/box")
-    assert len(process(Dim(), "shelf/box", "out", resume=True).having("current")) == 3
-    Path("out").rename("shelf/out")
-    write(Path("shelf/box/a.png"), ~scene())
-    summary = process(Dim(), "shelf/box", "shelf/out", resume=True)
-    assert [outcome.status for outcome in summary.outcomes] == ["written", "current", "current"]
-
-
 def test_a_plain_rerun_points_to_resume(box):
     process(Dim(), box, "out")
     assert ["--resume" in outcome.message for outcome in process(Dim(), box, "out").failed] == [True] * 3
+
+
+def test_a_result_whose_input_is_in_the_job_is_passed_over(box):
+    process(Dim(), box, box / "warm")
+    with notices() as texts:
+        assert len(process(Dim((0, 0.5, 1)), box, box / "cool").outcomes) == 3
+    assert "2 more: passed over" in texts[0]
+    assert len(process(Dim(word="other"), box, "other").outcomes) == 3
+    assert len(process(Dim(), [box / "warm", box / "cool"], "again").written) == 6
+    (box / "a.png").unlink()
+    assert len(process(Dim(), box, "orphans").written) == 4

@@ -2,9 +2,10 @@ import os
 import socket
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import LocalCluster
-from picture_files import Dim, Fatal, listing, noise, write
+from picture_files import Dim, Fatal, Poisonous, listing, noise, write
 
 from retint import MissingError, process
 
@@ -29,6 +30,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, monkeyp
     assert len(again.having("current")) == 11
     assert listing(Path("remote")) == listing(Path("local"))
     assert all(Path("remote", each.output.name).read_bytes() == each.output.read_bytes() for each in local.written)
+
+
+def test_a_file_that_kills_its_worker_fails_alone(tmp_path):
+    for number in range(3):
+        write(tmp_path / f"box/{number}.png")
+    (deaths := tmp_path / "deaths").touch()
+    options = {"host": "127.0.0.1", "protocol": "tcp", "processes": True, "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, threads_per_worker=3, **options) as cluster,
+    ):
+        summary = process(Poisonous(deaths=deaths), tmp_path / "box", scheduler=cluster.scheduler_address)
+    assert [each.status for each in summary.outcomes] == ["failed", "written", "written"]
+    assert "died" in summary.failed[0].message
 
 
 def test_a_scheduler_that_does_not_answer_is_one_error(tmp_path, monkeypatch):

@@ -170,4 +170,4 @@ def test_a_missing_extra_is_named(monkeypatch, capsys):
     monkeypatch.delitem(sys.modules, "retint.studio.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert main(["studio", "--no-browser"]) == 1
-    assert "pip install 'retint[studio]'" in capsys.readouterr().err
+    assert "-m pip install fastapi uvicorn" in capsys.readouterr().err

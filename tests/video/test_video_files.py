@@ -9,6 +9,8 @@ from clips import (
     SOUND,
     decode,
     encode,
+    failure,
+    graded,
     needs_ffmpeg,
     pattern,
     probe,
@@ -39,24 +41,10 @@ def swap(tmp_path_factory):
     return retint.load(write_cube(path, lambda red, green, blue: (green, blue, red)))
 
 
-def graded(model, source, output=None, **options):
-    [outcome] = retint.process(model, source, output, **options).outcomes
-    assert outcome.status == "written", outcome.message
-    return outcome.output
-
-
 def notices_of(model, source, output=None, **options):
     events = []
     result = graded(model, source, output, progress=events.append, **options)
     return result, " ".join(event.text for event in events if isinstance(event, retint.Notice))
-
-
-def failure(model, source, **options):
-    before = set(source.parent.iterdir())
-    [outcome] = retint.process(model, source, **options).failed
-    assert set(source.parent.iterdir()) == before
-    assert source.name in outcome.message and "\n" not in outcome.message
-    return outcome.message
 
 
 def difference(first, second):
@@ -351,7 +339,7 @@ def test_without_pyav_stills_work_and_video_says_what_to_install(tmp_path):
     script = "import sys; sys.modules['av'] = None; from retint.cli.main import main; sys.exit(main())"
     words = [sys.executable, "-c", script, "apply", "same.cube", "a.mp4", "a.png"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.returncode == 1 and "pip install 'retint[video]'" in done.stderr
+    assert done.returncode == 1 and f"{sys.executable} -m pip install av" in done.stderr
     assert (tmp_path / "a.graded.png").exists()
 
 

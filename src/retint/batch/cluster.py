@@ -2,15 +2,14 @@
 
 import pickle
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from retint.batch.task import Job, Outcome
-from retint.core.errors import MissingError, UsageError
-from retint.core.faults import describe_fault
+from retint.batch.task import Job, Order, Outcome
+from retint.core.errors import MissingError, UsageError, describe_fault, install_command
 from retint.core.progress import Notice, Progress, emit, listening, notice
 
 _IN_FLIGHT = 1000  # keeps the scheduler's memory flat
@@ -21,40 +20,70 @@ def run_on_cluster(
     job: Job, pairs: Iterable[tuple[Path, Path]], address: str, record: Callable[[Outcome], None]
 ) -> None:
     """What is due is decided here, so that a file may safely be rendered twice when its worker is lost."""
-    with _connect(address) as client, warnings.catch_warnings():
-        from distributed import as_completed
 
+    def orders() -> Iterator[Order]:
+        for pair in pairs:
+            if isinstance(decision := job.decide(*pair), Outcome):
+                record(decision)
+            else:
+                yield decision
+
+    with _connect(address) as client, warnings.catch_warnings():
         if not client.nthreads():
             notice(f"{address}: waiting for workers to join.", "wait")
-        # A task, not scattered data: the scheduler can make it again if every worker that held it is lost.
         warnings.filterwarnings("ignore", "Sending large graph")
-        shared: Any = client.submit(pickle.loads, pickle.dumps(job), pure=False)
-        running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
-        names: dict[str, tuple[Path, Path]] = {}
+        pickled = pickle.dumps(replace(job, may_repeat=True))
+        # Dask blames a worker's death on all that it was running, so the suspects are tried again one by one.
+        for suspect in _run_orders(client, pickled, orders(), record):
+            if _run_orders(client, pickled, iter([suspect]), record):
+                message = f"{suspect.source}: each worker that tried it died. Give them more memory."
+                record(Outcome(suspect.source, suspect.target, "failed", message))
 
-        def submit(source: Path, target: Path) -> bool:
-            stamp = job.decide(source, target)
-            if isinstance(stamp, Outcome):
-                record(stamp)
-                return False
-            future = client.submit(_render, shared, source.absolute(), target.absolute(), stamp, pure=False)
-            names[future.key] = source, target
+
+def _run_orders(client: Any, pickled: bytes, orders: Iterator[Order], record: Callable[[Outcome], None]) -> list[Order]:
+    """Record the outcomes, and return the orders that Dask gave up on because their workers died."""
+    from distributed import KilledWorker, as_completed
+
+    shared = None
+    running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+    submitted: dict[str, Order] = {}
+    suspects = []
+
+    def submit(count: int) -> None:
+        nonlocal shared
+        for order in islice(orders, count):
+            if shared is None or shared.status == "error":
+                # A task, not scattered data: the scheduler can make it again if every worker that held it is lost.
+                shared = client.submit(pickle.loads, pickled, pure=False)
+            absolute = replace(order, source=order.source.absolute(), target=order.target.absolute())
+            future = client.submit(_render, shared, absolute, pure=False)
+            submitted[future.key] = order
             running.add(future)
-            return True
 
-        submitted = (pair for pair in pairs if submit(*pair))
-        list(islice(submitted, _IN_FLIGHT))
-        for future in running:
-            source, target = names.pop(future.key)
-            record(_collect(future, source, target))
-            next(submitted, None)
+    submit(_IN_FLIGHT)
+    for future in running:
+        order = submitted.pop(future.key)
+        try:
+            outcome, notices = future.result()
+        except KilledWorker:
+            suspects.append(order)
+        except Exception as error:  # a lost scheduler, or workers without this version of Retint
+            cause = describe_fault(error).partition(". ")[0]
+            message = f"{order.source}: the cluster failed ({cause}). Check it, then --resume."
+            record(Outcome(order.source, order.target, "failed", message))
+        else:
+            for event in notices:
+                emit(event)
+            record(replace(outcome, input=order.source, output=order.target))
+        submit(1)
+    return suspects
 
 
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise MissingError("--scheduler needs Dask. Run: pip install 'retint[cluster]'") from error
+        raise MissingError(f"--scheduler needs Dask. Run: {install_command('cluster')}") from error
     if not address:  # Dask would start a cluster of its own
         raise UsageError("--scheduler needs an address, such as tcp://HOST:8786.")
     try:
@@ -63,24 +92,8 @@ def _connect(address: str) -> Any:
         raise MissingError(f"{address}: no Dask scheduler answers there. Check the address.") from error
 
 
-def _render(job: Job, source: Path, target: Path, stamp: str) -> tuple[Outcome, list[Notice]]:
+def _render(job: Job, order: Order) -> tuple[Outcome, list[Notice]]:
     events: list[Progress | Notice] = []
     with listening(events.append):
-        outcome = job.render(source, target, stamp)
+        outcome = job.render(order)
     return outcome, [event for event in events if isinstance(event, Notice)]
-
-
-def _collect(future: Any, source: Path, target: Path) -> Outcome:
-    from distributed import KilledWorker
-
-    try:
-        outcome, notices = future.result()
-    except KilledWorker:
-        return Outcome(source, target, "failed", f"{source}: each worker that tried it died. Give them more memory.")
-    except Exception as error:  # a lost scheduler, or workers without this version of Retint
-        cause = describe_fault(error).partition(". ")[0]
-        return Outcome(source, target, "failed", f"{source}: the cluster failed ({cause}). Check it, then --resume.")
-    for event in notices:
-        emit(event)
-    collected: Outcome = replace(outcome, input=source, output=target)
-    return collected

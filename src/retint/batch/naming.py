@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from retint.batch.stamps import Stamp, inputs_among
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
+from retint.core.threads import parallel_map
 from retint.io.finding import as_list, files_in, without_clutter
 from retint.io.formats.catalog import (
     BY_SUFFIX,
@@ -110,10 +112,33 @@ def check_output(
         raise UsageError(f"{output}: the suffix names another format than --format. Give only one of them.")
 
 
-def without_earlier_results(
-    inputs: list[Input], output: Path | None, word: str, is_result: Callable[[Path], bool]
-) -> list[Input]:
-    """Drop what this job wrote before: files that lie where its results go, and bear Retint's stamp."""
+def without_earlier_results(inputs: list[Input], output: Path | None, word: str) -> list[Input]:
+    """Drop the results that lie where this job's go, and those whose own input is in the job.
+
+    Another command's result stays if it was named itself or lies beside its input: commands are chained that way.
+    """
+    if len(inputs) == 1:
+        return inputs
+    read = parallel_map(Stamp.read, [each.path for each in inputs])
+    stamps = {each: stamp for each, stamp in zip(inputs, read, strict=True) if stamp}
+    is_in_place = _output_place_test(inputs, output, word)
+    dropped = set(filter(is_in_place, stamps))
+    elsewhere = {each: stamp for each, stamp in stamps.items() if each not in dropped}
+    origins = inputs_among((each.path for each in inputs), elsewhere.values())
+    derived = []
+    for each, stamp in elsewhere.items():
+        folders = {path.parent for path in origins[stamp.input]}
+        if folders and (stamp.command == word or (each.folder and each.path.parent not in folders)):
+            derived.append(each)
+    if derived:
+        others = f", and {len(derived) - 1} more" if derived[1:] else ""
+        notice(f"{derived[0].path}{others}: passed over, as made by Retint from another of these inputs.")
+    dropped.update(derived)
+    return [each for each in inputs if each not in dropped] or inputs
+
+
+def _output_place_test(inputs: list[Input], output: Path | None, word: str) -> Callable[[Input], bool]:
+    """Gives a test of whether an input lies where this job puts its results."""
     if output is None:
         names = {_place(name) for each in inputs for name in (each.path, each.path.parent / each.path.stem)}
 
@@ -128,10 +153,10 @@ def without_earlier_results(
                 return False
             return not Path(os.path.realpath(each.folder)).is_relative_to(inside)
 
-    return [each for each in inputs if not (in_place(each) and is_result(each.path))] or inputs
+    return in_place
 
 
-def result_suffix(source: Path, chosen: Format | None, model: str, codec: str | None = None) -> str:
+def _result_suffix(source: Path, chosen: Format | None, model: str, codec: str | None) -> str:
     """That of the chosen format, or else of the input's if that can be written and holds the colour model."""
     if is_video(source):
         with suppress(Exception):  # it fails in its turn
@@ -149,8 +174,11 @@ def result_suffix(source: Path, chosen: Format | None, model: str, codec: str | 
     return source.suffix if keeps_suffix else chosen.suffixes[0]
 
 
-def name_results(inputs: list[Input], suffixes: list[str], output: Path | None, word: str) -> list[Path]:
+def name_results(
+    inputs: list[Input], output: Path | None, word: str, chosen: Format | None, model: str, codec: str | None = None
+) -> list[Path]:
     """A different name for each result, also where the disk ignores letter case."""
+    suffixes = [_result_suffix(each.path, chosen, model, codec) for each in inputs]
     places = [output / each.relative if output else each.path for each in inputs]
     mark = "" if output else f".{word}"
 

@@ -8,13 +8,13 @@ from fractions import Fraction
 from pathlib import Path
 
 from retint.batch import naming
-from retint.batch.task import Job, Outcome, Status, read_stamp
+from retint.batch.task import Job, Outcome, Status
 from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike, check_target, identities, remove_abandoned
 from retint.core.progress import Listener, Progress, emit, listening, notice
 from retint.core.stopping import stopping_together
 from retint.core.threads import parallel_map
-from retint.io.formats.catalog import is_video, writable_format
+from retint.io.formats.catalog import Format, is_video, writable_format
 from retint.io.icc import named_profile, profile_model
 from retint.io.video.codecs import VideoOptions, frame_rate
 from retint.io.video.sequence import Sequence, sequences_among
@@ -27,7 +27,20 @@ TASK = "Processing"
 
 @dataclass(frozen=True)
 class Summary:
-    """What became of each input, in their order."""
+    """What became of the inputs of a batch.
+
+    Attributes
+    ----------
+    outcomes : tuple of Outcome
+        One for each input, in their order.
+    written, skipped, failed : list of Outcome
+        Those with that status. `having` takes any status.
+
+    Examples
+    --------
+    >>> summary = retint.process(look, "box", "graded", resume=True)
+    >>> print(len(summary.having("current")), [outcome.message for outcome in summary.failed])
+    """
 
     outcomes: tuple[Outcome, ...]
 
@@ -70,47 +83,71 @@ def process(
     progress: Listener | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> Summary:
-    """Run a model on files and folders, as the command line does. An input that fails is in the summary.
+    """Run a model on files and folders, as the command line does.
 
-    `model` may be a function that makes one: it is called once the rest of the call has been checked.
-    `output` is a file for one input, a folder that mirrors the inputs, or None for beside them.
-    `resume` passes over finished results, and redoes those whose input, model or options have changed.
-    `codec` is "h264", "hevc", "prores", "ffv1" or "vp9". `sequence` treats numbered pictures as film, which
-    goes into a video at `fps` frames a second if `output` names one.
-    `scheduler` is the address of a Dask cluster whose workers see the same paths.
-    `progress` gets Progress and Notice events, and `on_outcome` each outcome, from any thread.
+    Parameters
+    ----------
+    model : model, or a function that makes one
+        Such as a `Colorizer`, `ColorMap` or `Matcher`, or what its `using` returns.
+        A function is called once the rest of the call has been checked.
+    inputs : path or iterable of paths
+        Pictures, videos, and folders with their subfolders.
+    output : path, optional
+        A file for one input, or a folder that mirrors the inputs. By default each result lies beside its input.
+    overwrite : bool
+        Replace existing files, but never one that the job reads.
+    resume : bool
+        Pass over finished results, and redo those whose model or options have changed, unless they were edited.
+    dry_run : bool
+        Read only headers, and write nothing.
+    format : {"jpeg", "png", "tiff", "webp", "avif", "jp2"}, optional
+        By default that of each input.
+    quality : int, optional
+        From 1 to 100, for lossy formats and codecs.
+    strip : bool
+        Drop captions, credits, dates and places.
+    output_profile : path or {"srgb", "p3", "adobe-rgb", "prophoto"}, optional
+        The ICC profile to convert pictures to.
+    codec : {"h264", "hevc", "prores", "ffv1", "vp9"}, optional
+        By default that of each video, or one like it.
+    sequence : bool
+        Treat numbered pictures as film. They go into a video if `output` names one.
+    fps : float, str or Fraction, optional
+        The frame rate of that video, up to 1000. By default 24.
+    scheduler : str, optional
+        The address of a Dask cluster whose workers see the same paths.
+    progress : function, optional
+        Gets `Progress` and `Notice` events, from any thread.
+    on_outcome : function, optional
+        Gets each `Outcome` as soon as it is known, from any thread.
+
+    Returns
+    -------
+    Summary
+        An input that fails is listed here, and does not raise.
+
+    Examples
+    --------
+    >>> summary = retint.process(retint.load("look.cube"), "holiday", "graded", resume=True)
+    >>> print(len(summary.written))
     """
     if on_outcome and not callable(on_outcome):
         raise UsageError(f"on_outcome must be a function that takes an outcome, not {on_outcome!r}.")
     with listening(progress):
         save_options = SaveOptions(quality, strip, None if output_profile is None else named_profile(output_profile))
-        color_model = profile_model(save_options.profile or b"") or "rgb"
-        chosen = None if format is None else writable_format(format)
-        if chosen and color_model not in chosen.models:
-            raise UsageError(f"{chosen.name} cannot hold the output profile's colours. Use --format tiff.")
-        found = naming.find_inputs(inputs)
-        to_file = output is not None and naming.names_a_file(output)
+        chosen, color_model = _format_and_color_model(format, save_options.profile)
         place = None if output is None else Path(output)
-        video_options = VideoOptions(codec)
-        if sequence and place and to_file and is_video(place):
-            frames = _one_sequence(found)
-            video_options = VideoOptions(codec, frames, video_options.rate if fps is None else frame_rate(fps))
-            found = [each for each in found if each.path.absolute() == frames.paths[0]]
-        elif fps is not None or (sequence and (codec or scheduler)):
-            raise UsageError("--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO.")
-        elif sequence:
-            _sequences(found)
+        file = place if output is not None and naming.names_a_file(output) else None
+
+        found = naming.find_inputs(inputs)
+        found, video_options = _with_video_options(found, file, codec, sequence, fps, scheduler)
         naming.check_output(found, output, chosen, video_options)
-        if place and to_file:
-            check_target(place, identities([found[0].path]), overwrite=overwrite or resume)
+        if file:
+            check_target(file, identities([found[0].path]), overwrite=overwrite or resume)
 
         operation = _operation(model)
-        if place and to_file:
-            targets = [place]
-        else:
-            found = naming.without_earlier_results(found, place, operation.word, _is_result)
-            suffixes = [naming.result_suffix(each.path, chosen, color_model, codec) for each in found]
-            targets = naming.name_results(found, suffixes, place, operation.word)
+        found = naming.without_earlier_results(found, place, operation.word)
+        targets = [file] if file else naming.name_results(found, place, operation.word, chosen, color_model, codec)
         pairs = [(each.path, target) for each, target in zip(found, targets, strict=True)]
         sequences = _sequences(found) if sequence and not video_options.sequence else []
         job = Job(operation, save_options, video_options, overwrite, resume, dry_run)
@@ -128,9 +165,37 @@ def only_result(
     """The name that `process` gives the result of a single picture."""
     if output is not None and naming.names_a_file(output):
         return Path(output)
-    color_model = profile_model(b"" if output_profile is None else named_profile(output_profile)) or "rgb"
-    suffix = naming.result_suffix(source.path, None if format is None else writable_format(format), color_model)
-    return naming.name_results([source], [suffix], None if output is None else Path(output), word)[0]
+    profile = None if output_profile is None else named_profile(output_profile)
+    place = None if output is None else Path(output)
+    return naming.name_results([source], place, word, *_format_and_color_model(format, profile))[0]
+
+
+def _format_and_color_model(format: str | None, profile: bytes | None) -> tuple[Format | None, str]:
+    chosen, color_model = None if format is None else writable_format(format), profile_model(profile or b"") or "rgb"
+    if chosen and color_model not in chosen.models:
+        raise UsageError(f"{chosen.name} cannot hold the output profile's colours. Use --format tiff.")
+    return chosen, color_model
+
+
+def _with_video_options(
+    found: list[naming.Input],
+    file: Path | None,
+    codec: str | None,
+    sequence: bool,
+    fps: float | str | Fraction | None,
+    scheduler: str | None,
+) -> tuple[list[naming.Input], VideoOptions]:
+    """Frames that go into one video become one input, which their first stands for."""
+    options = VideoOptions(codec)
+    if sequence and file and is_video(file):
+        frames = _one_sequence(found)
+        first = [each for each in found if each.path.absolute() == frames.paths[0]]
+        return first, VideoOptions(codec, frames, options.rate if fps is None else frame_rate(fps))
+    if fps is not None or (sequence and (codec or scheduler)):
+        raise UsageError("--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO.")
+    if sequence:
+        _sequences(found)  # for its error, before the model is made
+    return found, options
 
 
 def _sequences(found: list[naming.Input]) -> list[Sequence]:
@@ -154,10 +219,6 @@ def _operation(model: Model | Callable[[], Model]) -> Operation:
     if not hasattr(made, "using"):
         raise UsageError(f"A batch runs a model, such as retint.load gives, not {type(made).__name__}.")
     return made.using()
-
-
-def _is_result(path: Path) -> bool:
-    return read_stamp(path) is not None
 
 
 @stopping_together()

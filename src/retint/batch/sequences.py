@@ -5,7 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from retint.batch.task import Job, Outcome, stopped
+from retint.batch.task import Job, Order, Outcome, stopped
+from retint.core.files import NameTakenError
 from retint.io.picture import RenderPlan
 from retint.io.video.sequence import Sequence, StillFrame
 from retint.video.planning import painted_frames, planner_for
@@ -13,22 +14,26 @@ from retint.video.planning import painted_frames, planner_for
 
 def run_sequence(job: Job, film: Sequence, targets: Mapping[Path, Path], record: Callable[[Outcome], None]) -> None:
     """A frame's colours depend on its neighbours, so an unreadable frame fails those still to come."""
-    due: dict[Path, str] = {}
+    due: dict[Path, Order] = {}
     frames = film.paths
     for source in filter(targets.__contains__, frames):
-        stamp = job.decide(source, targets[source], film)
-        if isinstance(stamp, Outcome):
-            record(stamp)
+        order = job.decide(source, targets[source], film)
+        if isinstance(order, Outcome):
+            record(order)
         else:
-            due[source] = stamp
+            due[source] = order
     if not due:
         return
 
     def write(index: int, frame: StillFrame, plan: RenderPlan) -> None:
-        if (source := frames[index]) in due:
-            frame.picture().repaint(lambda _: plan).write(targets[source], job.save_options, due[source])
-            del due[source]
-            record(Outcome(source, targets[source], "written"))
+        if order := due.get(frames[index]):
+            painted, outcome = frame.picture().repaint(lambda _: plan), Outcome(order.source, order.target, "written")
+            try:
+                painted.write(job.destination(order), job.save_options, str(order.stamp))
+            except NameTakenError as error:  # the other frames can go on
+                outcome = stopped(order.source, order.target, error)
+            del due[order.source]
+            record(outcome)
 
     try:
         planner = planner_for(job.operation, film)

@@ -28,7 +28,7 @@ def add_batch_arguments(parser: argparse.ArgumentParser, *, film: bool = True) -
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", metavar="OUT", help="a file, or a folder (default: beside each input)")
     add("--overwrite", action="store_true", help="replace existing results; never an input")
-    add("--resume", action="store_true", help="do only what is missing or out of date")
+    add("--resume", action="store_true", help="do only what is missing or out of date; keep edited results")
     add("--dry-run", action="store_true", help="list what would be done, and write nothing")
     add("--format", help="jpeg, png, tiff, webp, avif or jp2 (default: the input's)")
     add("--quality", type=int, metavar="1..100", help="of lossy formats (default: high)")

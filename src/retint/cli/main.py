@@ -2,17 +2,18 @@
 
 import argparse
 import gc
+import glob
 import os
 import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
 from retint.cli.display import showing, warn
-from retint.core.errors import RetintError, UsageError
-from retint.core.faults import describe_fault
+from retint.core.errors import RetintError, UsageError, describe_fault
 from retint.core.wording import naming_flags
 
 COMMANDS = {
@@ -118,6 +119,7 @@ def _run(words: list[str]) -> int:
                 f"No {missing[1]} is left, because --like takes every name after it. Put {missing[1]} first."
             ) from error
         raise
+    _expand_wildcards(parser, arguments)
 
     from retint.core.threads import set_threads
 
@@ -128,6 +130,20 @@ def _run(words: list[str]) -> int:
 
 def _command(name: str) -> ModuleType:
     return import_module(f"retint.cli.commands.{name}")
+
+
+def _expand_wildcards(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    """Windows' shells pass * and ? on. Only lists of inputs are expanded, so an output never becomes another file."""
+    for action in parser._actions:
+        if action.nargs in ("+", "*") and (names := getattr(arguments, action.dest, None)):
+            setattr(arguments, action.dest, [match for name in names for match in _matches(name)])
+
+
+def _matches(name: object) -> list[Any]:
+    if not isinstance(name, str | Path) or not set("*?") & set(str(name)) or os.path.lexists(name):
+        return [name]
+    pattern = str(name).replace("[", "[[]")  # brackets are ordinary in names, and no wildcard on Windows
+    return [type(name)(match) for match in sorted(glob.glob(pattern))] or [name]  # noqa: PTH207
 
 
 def _overview() -> argparse.ArgumentParser:

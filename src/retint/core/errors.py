@@ -1,5 +1,9 @@
 """Every error that Retint raises on purpose. A message is one line: the file, the cause, the way out."""
 
+import sys
+
+_EXTRA_PACKAGES = {"heif": "pillow-heif", "video": "av", "cluster": "dask distributed", "studio": "fastapi uvicorn"}
+
 
 class RetintError(Exception):
     """The base of all of Retint's errors."""
@@ -23,3 +27,22 @@ class MissingError(RetintError):
 
 class SkippedError(RetintError):
     """The input needs no work, like a colour photo given to the colorizer. A batch does not fail on it."""
+
+
+def install_command(extra: str) -> str:
+    """The command that adds an extra's packages to the running Python, from any folder.
+
+    It does not name Retint, which is not on PyPI.
+    """
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install {_EXTRA_PACKAGES[extra]}"
+
+
+def describe_fault(error: Exception) -> str:
+    """One line for an error that Retint did not raise on purpose."""
+    if isinstance(error, MemoryError):
+        return "out of memory. Close other programs, or use fewer --threads."
+    detail = " ".join(str(error).split())
+    if isinstance(error, OSError):
+        return f"{detail}. Check the file and its drive."
+    return f"{type(error).__name__}: {detail}. This is a fault in Retint; please report it."

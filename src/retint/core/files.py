@@ -5,15 +5,17 @@ import os
 import platform
 import re
 import secrets
-import shutil
+import stat
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from retint.core.errors import FileError, UsageError
+from retint.core.permissions import create_no_more_readable
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Identity: TypeAlias = tuple[int, int] | str
@@ -23,29 +25,113 @@ _PARTIAL_NAME = re.compile(r"\.retint-(?P<host>\w{8})-(?P<process>\d{1,9})-\w+\.
 _ABANDONED_AFTER_SECONDS = 3600
 
 
+class NameTakenError(FileError):
+    """A file that may not be replaced has the name."""
+
+    @classmethod
+    def at(cls, path: PathLike) -> Self:
+        return cls(f"{path}: already exists. Choose another output, or replace it with --overwrite.")
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a file is to be written, and on what terms."""
+
+    path: Path
+    overwrite: bool | Callable[[Path], bool] = False
+    """Whether a file that has the name once the new one is whole may be replaced. A function gets the new file."""
+    sources: tuple[Path, ...] = ()
+    """The new file is no more readable than any of these."""
+    finish: Callable[[Path], None] | None = None
+    """Gets the new file when it is whole, before it has its name."""
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    __str__ = __fspath__
+
+
 @contextmanager
 def whole_file(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
-    """Yield a hidden path beside `path`, and move it there once the block has ended without an error.
+    """Write a file atomically.
 
-    A file that it replaces passes on its permissions. Only a `durable` file is also whole after a power cut.
+    Parameters
+    ----------
+    path : Destination or path
+        A plain path is always replaced, so a user's file is given as a Destination.
+        A file that is replaced passes on its permissions.
+    durable : bool
+        Flush the file first, so that it is also whole after a power cut.
+
+    Yields
+    ------
+    Path
+        An empty hidden file to write into. It gets its name once the block has ended without an error.
+
+    Examples
+    --------
+    >>> with whole_file(Destination(Path("notes.txt"))) as partial:
+    ...     partial.write_text("whole")
     """
-    target = Path(path)
+    destination = path if isinstance(path, Destination) else Destination(Path(path), overwrite=True)
+    target = destination.path
     partial = target.parent / f".retint-{_HOST}-{os.getpid()}-{secrets.token_hex(4)}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        mode = stat.S_IMODE(target.stat().st_mode) if target.is_file() else None
         try:
+            create_no_more_readable(partial, destination.sources, mode)
             yield partial
+            if destination.finish:
+                destination.finish(partial)
             if durable:
                 _flush(partial)
-            with suppress(OSError):  # there is no such file yet, or the disk knows no permissions
-                shutil.copymode(target, partial)
-            partial.replace(target)
+            _publish(partial, destination)
         finally:
             partial.unlink(missing_ok=True)
+        if mode is not None and not mode & stat.S_IWUSR:
+            with suppress(OSError):
+                target.chmod(target.stat().st_mode & ~stat.S_IWUSR)
     except OSError as error:
         raise FileError(
             f"{target}: cannot be written ({error.strerror or error}). Make room, or choose another place."
         ) from error
+
+
+def _publish(partial: Path, destination: Destination) -> None:
+    target, overwrite = destination.path, destination.overwrite
+    if overwrite is not True:
+        with suppress(FileExistsError):
+            _rename_exclusively(partial, target)
+            return
+        if not (overwrite and overwrite(partial)):
+            raise NameTakenError.at(target)
+    try:
+        partial.replace(target)
+    except PermissionError:  # Windows does not replace a read-only file
+        if not target.is_file() or (mode := target.stat().st_mode) & stat.S_IWUSR:
+            raise
+        target.chmod(mode | stat.S_IWUSR)
+        partial.replace(target)
+
+
+def _rename_exclusively(partial: Path, target: Path) -> None:
+    """Raise FileExistsError if the name is taken, even by another process at the same moment."""
+    try:
+        os.link(partial, target)
+    except FileExistsError:
+        raise
+    except OSError:  # FAT, exFAT and many network drives have no hard links, so an empty file reserves the name
+        target.touch(exist_ok=False)
+        try:
+            partial.replace(target)
+        except OSError:
+            target.unlink()
+            raise
 
 
 def _flush(path: Path) -> None:
@@ -108,4 +194,4 @@ def check_target(path: PathLike, protected: Collection[Identity], *, overwrite: 
     if not Path(os.path.realpath(path)).is_file():
         raise FileError(f"{path}: is a folder or a device. Name a file to write.")
     if not overwrite:
-        raise FileError(f"{path}: already exists. Choose another output, or replace it with --overwrite.")
+        raise NameTakenError.at(path)

@@ -1,11 +1,14 @@
 """The decorators that compile Retint's inner loops."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from retint.core.progress import notice
 
@@ -15,12 +18,31 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, but a full disk or a damaged entry costs only time."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*arguments)
+
+
 def kernel(function: Function) -> Function:
-    """Compile a serial loop that releases the GIL, and keep the machine code on disk.
+    """Compile a serial loop that releases the GIL, and keep the machine code on disk where that is possible.
 
     Numba's `parallel=True` is not used: it aborts under two Python threads and kills forked children.
     """
-    return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
+        compiled._cache = _OptionalCache(function)  # as `cache=True` does, which takes no other class
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
@@ -30,14 +52,18 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def _announce_compiling() -> None:
-    notice("Compiling for this machine. This happens once after installing.", "wait")
+def _announce_compiling(is_kept: bool) -> None:
+    remark = (
+        "This happens once after installing." if is_kept else "Set NUMBA_CACHE_DIR to a writable folder to do it once."
+    )
+    notice(f"Compiling for this machine. {remark}", "wait")
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("retint."):
-            _announce_compiling()
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.py_func.__module__.startswith("retint.") and dispatcher.targetoptions.get("nogil"):
+            _announce_compiling(isinstance(dispatcher._cache, _OptionalCache))
 
     def on_end(self, ended: Any) -> None:
         """Numba requires this method."""

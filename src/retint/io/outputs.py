@@ -3,15 +3,36 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from retint.core.files import PathLike, check_path, check_target, identities, remove_abandoned
+from retint.core.files import Destination, PathLike, check_path, check_target, identities, remove_abandoned
 
 
-def guard_output(path: PathLike, *, reads: Iterable[PathLike | None] = (), overwrite: bool = False) -> Path:
-    """Return `path`, or raise FileError if it is one of `reads`, or exists and `overwrite` is not set.
+def guard_output(
+    path: PathLike,
+    *,
+    reads: Iterable[PathLike | None] = (),
+    overwrite: bool = False,
+    source: Path | None = None,
+) -> Destination:
+    """Check that a file may be written. Call it before the slow work.
 
-    Call it before the slow work. `reads` are files; None is ignored, so `picture.path` will do.
+    Parameters
+    ----------
+    path : path
+        The file to write.
+    reads : iterable of path or None
+        The files that it is made from, which it never replaces. None is ignored, so `picture.path` will do.
+    overwrite : bool
+        Replace another file of that name.
+    source : Path, optional
+        The file whose permissions limit those of the new one. By default all of `reads` do.
+
+    Returns
+    -------
+    Destination
+        For `whole_file`, which checks the name again at the moment when the file gets it.
     """
     check_path(path, "The place to save to")
-    check_target(path, identities(filter(None, reads)), overwrite=overwrite)
+    files = tuple(Path(each) for each in reads if each)
+    check_target(path, identities(files), overwrite=overwrite)
     remove_abandoned(Path(path).parent)
-    return Path(path)
+    return Destination(Path(path), bool(overwrite), (source,) if source else files)

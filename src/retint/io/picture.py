@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from retint.color.space import RgbSpace
 from retint.core.arrays import Pixels
 from retint.core.errors import SkippedError, UsageError
-from retint.core.files import PathLike
+from retint.core.files import Destination, PathLike
 from retint.core.progress import notice
 from retint.io.display import NOTEBOOK_SIDE, mime_bundle, preview_bytes
 from retint.io.formats.catalog import Format, writable_format
@@ -166,8 +166,9 @@ class Picture:
         if not isinstance(path, str | os.PathLike) and hasattr(path, "write"):
             self._write_into(path, format, save_options)
             return
-        target = guard_output(cast(PathLike, path), reads=self.reads, overwrite=overwrite)
-        if format and writable_format(format) is not writable_format(target.suffix or target.name):
+        source = self.reads[0] if self.path and self.reads else None
+        target = guard_output(cast(PathLike, path), reads=self.reads, overwrite=overwrite, source=source)
+        if format and writable_format(format) is not writable_format(target.suffix or target.path.name):
             raise UsageError(f"{path}: the suffix names another format than {format!r}. Give only one of them.")
         self.write(target, save_options)
 
@@ -183,7 +184,7 @@ class Picture:
             raise UsageError("The file object takes no bytes. Give one that is open in mode 'wb'.") from error
         self._tell_caveats(save_options)
 
-    def write(self, path: Path, save_options: SaveOptions, job: str | None = None) -> None:
+    def write(self, path: Destination, save_options: SaveOptions, job: str | None = None) -> None:
         """`save`, for a caller that has checked the path itself."""
         write_pages(self.pages, path, save_options, job)
         self._tell_caveats(save_options)

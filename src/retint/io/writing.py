@@ -9,7 +9,7 @@ import numpy as np
 
 from retint.core.arrays import Pixels, full_scale
 from retint.core.errors import FileError, UsageError
-from retint.core.files import whole_file
+from retint.core.files import Destination, whole_file
 from retint.core.progress import notice
 from retint.io.formats.catalog import TIFF, Format, writable_format
 from retint.io.page import Page
@@ -29,11 +29,11 @@ class SaveOptions:
             raise UsageError(f"quality must be a whole number from 1 to 100, not {self.quality}")
 
 
-def write_pages(pages: Sequence[Page], path: Path, save_options: SaveOptions, job: str | None = None) -> None:
+def write_pages(pages: Sequence[Page], path: Destination, save_options: SaveOptions, job: str | None = None) -> None:
     """Write the file whole or not at all. `job` is the stamp by which a resumed batch knows its results."""
-    target = writable_format(path.suffix or path.name)
+    target = writable_format(path.suffix or path.path.name)
     with whole_file(path) as partial, partial.open("wb") as file:
-        encode_pages(pages, file, target, path, save_options, job)
+        encode_pages(pages, file, target, path.path, save_options, job)
 
 
 def encode_pages(

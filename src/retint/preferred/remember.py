@@ -42,7 +42,7 @@ def remember(
     pictures = open_pictures(photos)
     masks = masks_for(pictures, mask)
     reads = [path for picture in (*pictures, *masks) for path in picture.reads]
-    target = guard_output(output, reads=reads, overwrite=True)  # its other entries are kept
+    target = guard_output(output, reads=reads, overwrite=True).path  # its other entries are kept
     if target.exists() and name in read_colors(target, built_in_colors()) and not overwrite:
         raise FileError(f"{output}: already has {name!r}. Choose another name, or replace it with --overwrite.")
     base = built_in_colors().get(name)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, FastAPI, HTTPException, Request
 from fastapi.responses import FileResponse, JSONResponse
 
 from retint import Progress, RetintError, SkippedError
-from retint.core.faults import describe_fault
+from retint.core.errors import describe_fault
 from retint.io.formats.catalog import BY_SUFFIX
 from retint.studio import transfers
 from retint.studio.flows import colorize_tab, match_tab, print_tab

@@ -7,14 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from retint.core.errors import MissingError, UsageError
+from retint.core.errors import MissingError, UsageError, install_command
 
 try:
     import uvicorn
 
     from retint.studio.app import make_app
 except ModuleNotFoundError as error:
-    raise MissingError(f"The studio needs {error.name}. Run: pip install 'retint[studio]'") from error
+    raise MissingError(f"The studio needs {error.name}. Run: {install_command('studio')}") from error
 
 from retint.studio.guard import Guard
 from retint.studio.session import Session

@@ -10,13 +10,14 @@ import numpy as np
 
 from retint.colorization.colorizer import ColorizeOperation
 from retint.core.errors import FileError
+from retint.core.files import Destination
 from retint.io.icc import built_in
 from retint.io.picture import RenderPlan
 from retint.io.raster import ALPHA
 from retint.io.video import sequence
 from retint.io.video.codecs import ESTIMATED, JOB
 from retint.io.video.encoding import Encoding
-from retint.io.video.frames import Encodable
+from retint.io.video.frames import PaintedFrame
 from retint.io.video.planes import Layout
 from retint.io.video.reading import Video
 from retint.io.video.stream_info import StreamInfo
@@ -31,7 +32,7 @@ class Rendering:
     """One video file that is to be written."""
 
     operation: Operation
-    target: Path
+    target: Destination
     save_options: SaveOptions
     codec: str | None
     stamp: str
@@ -42,7 +43,7 @@ class Rendering:
         planner = planner_for(self.operation, video)
         encoding = self._encoding(video.stream_info)
 
-        def render(times: Sequence[int]) -> Generator[Encodable]:
+        def render(times: Sequence[int]) -> Generator[PaintedFrame]:
             video.known_times.extend(times)
             return painted_frames(
                 video,
@@ -62,7 +63,7 @@ class Rendering:
         )
         encoding = self._encoding(stream_info)
 
-        def paint(index: int, frame: sequence.StillFrame, plan: RenderPlan) -> Encodable:
+        def paint(index: int, frame: sequence.StillFrame, plan: RenderPlan) -> PaintedFrame:
             page = frame.picture().repaint(lambda _: plan).pages[0]
             pixels = without_extra_samples(
                 page.output(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha
@@ -71,7 +72,7 @@ class Rendering:
             if encoding.layout.alpha:
                 opacity = pixels[..., 3] if pixels.shape[2] > 3 else np.full_like(pixels[..., 0], 2**layout.bits - 1)
                 planes.append(encoding.layout.alpha_from(opacity, layout))
-            return Encodable(planes, index, 1)
+            return PaintedFrame(planes, index, 1)
 
         return self._write(encoding, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None)
 
@@ -83,7 +84,7 @@ class Rendering:
     def _write(
         self,
         encoding: Encoding,
-        render: Callable[[Sequence[int]], Generator[Encodable]],
+        render: Callable[[Sequence[int]], Generator[PaintedFrame]],
         source: Path | None,
     ) -> Mapping[str, Any]:
         tags, facts = {JOB: self.stamp}, {"codec": encoding.codec.name}

@@ -1,11 +1,13 @@
 """Finding, downloading and reading the backbone's weights."""
 
+import errno
 import os
 import threading
 from functools import cache
 from logging import CRITICAL
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
@@ -18,7 +20,7 @@ REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE_NAME = "model.safetensors"
 
-_WAY_OUT = f"Get {FILE_NAME} from huggingface.co/{REPOSITORY} and set RETINT_WEIGHTS to its path."
+_WAY_OUT = f"You can get {FILE_NAME} from huggingface.co/{REPOSITORY} and set RETINT_WEIGHTS to its path."
 _download_lock = threading.Lock()
 
 
@@ -54,7 +56,7 @@ def _from_hub() -> Path:
 
 
 def _download() -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.utils import logging
     from tqdm import tqdm
 
@@ -68,11 +70,40 @@ def _download() -> Path:
             self.n += n
             emit(Progress("Downloading the backbone", self.n >> 20, (self.total or 0) >> 20, "MB"))
 
-    verbosity = logging.get_verbosity()
+    verbosity, telemetry_was_off = logging.get_verbosity(), constants.HF_HUB_DISABLE_TELEMETRY
     logging.set_verbosity(CRITICAL)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, tqdm_class=Reporter))
+        # The weights are public, so the hub need not learn who asks.
+        return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, token=False, tqdm_class=Reporter))
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
-        raise MissingError(f"The backbone's weights (88 MB) could not be downloaded. {_WAY_OUT}") from error
+        cause = _cause(error, constants.HF_HUB_CACHE, constants.ENDPOINT)
+        raise MissingError(f"The backbone's weights (88 MB) could not be downloaded: {cause} {_WAY_OUT}") from error
     finally:
         logging.set_verbosity(verbosity)
+        constants.HF_HUB_DISABLE_TELEMETRY = telemetry_was_off
+
+
+def _cause(error: BaseException, folder: str, endpoint: str) -> str:
+    """The hub reports most failures as "not in the cache", so the cause is sought in the errors behind that."""
+    from urllib.request import getproxies, proxy_bypass
+
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
+    chain = [error]
+    while (behind := chain[-1].__cause__ or chain[-1].__context__) and behind not in chain:
+        chain.append(behind)
+    address, proxies = urlsplit(endpoint), getproxies()
+    proxy = None if proxy_bypass(address.netloc) else proxies.get(address.scheme) or proxies.get("all")
+    # Without any password in the proxy's address.
+    host = f"{address.hostname}" + (f" through the proxy {proxy.rpartition('@')[2]}" if proxy else "")
+    for each in chain:
+        if isinstance(each, OfflineModeIsEnabled):
+            return "HF_HUB_OFFLINE is set."
+        if status := getattr(getattr(each, "response", None), "status_code", None):
+            return f"{host} answered with HTTP status {status}."
+    for each in chain:
+        if isinstance(each, OSError) and (each.filename or each.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
+            return f"{folder} cannot be written ({each.strerror}). Make room, or set HF_HOME to another folder."
+    detail = " ".join(str(chain[-1]).split()) or type(chain[-1]).__name__
+    return f"the connection to {host} failed ({detail})."

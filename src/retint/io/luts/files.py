@@ -5,7 +5,7 @@ from pathlib import Path
 
 from retint.color.lut import Lut
 from retint.core.errors import FileError, UsageError
-from retint.core.files import PathLike, whole_file
+from retint.core.files import Destination, PathLike, whole_file
 from retint.core.wording import option
 from retint.io.luts.cube import cube_bytes, read_cube
 from retint.io.luts.device_link import device_link_bytes, read_device_link
@@ -39,7 +39,7 @@ def check_lut_size(path: PathLike, size: int) -> None:
         raise UsageError(f"{path}: a HaldCLUT's size is a square, such as 16, 64 or 144, not {size}.")
 
 
-def write_lut(path: Path, lut: Lut, profile: PathLike | None = None, size: int | None = None) -> None:
+def write_lut(path: Destination, lut: Lut, profile: PathLike | None = None, size: int | None = None) -> None:
     """`profile` names the space that `lut` acts on, and `size` the points along each side."""
     with whole_file(path) as partial:
         partial.write_bytes(ENCODERS[path.suffix.lower()](lut, space_in_title(profile), size))

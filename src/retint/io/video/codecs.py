@@ -9,6 +9,7 @@ from retint.io.video.sequence import Sequence
 
 JOB, ESTIMATED = "retint_job", "retint_colors_estimated"
 """A result's tags."""
+MAX_RATE = 1000
 CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 
 
@@ -53,8 +54,8 @@ def frame_rate(fps: float | str | Fraction) -> Fraction:
         rate = Fraction(fps).limit_denominator(1001)
     except (ValueError, TypeError, ArithmeticError):
         rate = Fraction(0)
-    if not 0 < rate <= 1000:
-        raise UsageError(f"fps must be a rate up to 1000, such as 18, 24 or 30000/1001, not {fps!r}.")
+    if not 0 < rate <= MAX_RATE:
+        raise UsageError(f"fps must be a rate up to {MAX_RATE}, such as 18, 24 or 30000/1001, not {fps!r}.")
     ntsc = Fraction(round(rate) * 1000, 1001)
     return ntsc if rate.denominator > 1 and abs(rate - ntsc) < 0.005 else rate
 

@@ -7,13 +7,20 @@ from av.container import OutputContainer
 from av.video.stream import VideoStream
 
 from retint.core.threads import thread_count
-from retint.io.video.codecs import CODECS, Codec
+from retint.io.video.codecs import CODECS, CONTAINERS, Codec
 from retint.io.video.planes import SUBSAMPLINGS, Layout, usual_matrix
-from retint.io.video.stream_info import PROGRESSIVE, StreamInfo
+from retint.io.video.stream_info import FieldOrder, StreamInfo
 
 _PRORES_PROFILES = ("apco", "apcs", "apcn", "apch", "ap4h", "ap4x")
 _EDITING_CODECS = ("prores", "dnxhd", "cfhd", "dvvideo")
 _USUAL_QUALITY = 84
+"""x264's CRF 17, at which a loss is hard to see."""
+_WORST_CRF, _CRF_EXPONENT = 51, 0.6
+_VP9_CRF_SCALE = 1.2
+"""Its scale runs to 63."""
+# A resumed job starts at the last key frame, so they must be close and need no frame before them.
+_GOP, _LARGE_FRAME_GOP, _LARGE_FRAME_PIXELS = 48, 12, 3_000_000
+_SMALLEST_SLICED_FFV1 = 16
 _PACKED = {"gbrp": "bgr0", "gbrap": "bgra"}
 """FFV1 takes 8-bit RGB only in these forms."""
 
@@ -61,7 +68,10 @@ class Encoding:
             chosen = CODECS["vp9"] if suffix.lower() == ".webm" else _common_codec(stream_info)
         usual = 100 if stream_info.lossless and chosen.name == stream_info.codec else _USUAL_QUALITY
         quality = 100 if chosen.name == "ffv1" else quality or usual
-        return cls(stream_info, chosen, _layout(stream_info, chosen, keeps_all=quality == 100), quality)
+        layout = _layout(stream_info, chosen, keeps_all=quality == 100)
+        if not _states_siting(layout, chosen, suffix) and (quality < 100 or chosen.name == "prores"):
+            layout = replace(layout, siting="left")  # as players will assume
+        return cls(stream_info, chosen, layout, quality)
 
     @property
     def caveats(self) -> list[str]:
@@ -84,7 +94,10 @@ class Encoding:
         stream_info, layout = self.stream_info, self.layout
         # The quicker ProRes encoder refuses an odd width.
         encoder = "prores_ks" if self.codec.name == "prores" and stream_info.width % 2 else self.codec.encoder
-        stream = container.add_stream(encoder, stream_info.rate, self._options(), time_base=stream_info.time_base)
+        siting = {} if layout.subsampling == "444" else {"chroma_sample_location": layout.siting}
+        stream = container.add_stream(
+            encoder, stream_info.rate, self._options() | siting, time_base=stream_info.time_base
+        )
         assert isinstance(stream, VideoStream)
         context = stream.codec_context
         context.width, context.height = stream_info.width, stream_info.height
@@ -93,10 +106,8 @@ class Encoding:
         context.color_primaries, context.color_trc = stream_info.primaries, stream_info.transfer
         context.field_order = stream_info.field_order
         context.thread_type, context.thread_count = "AUTO", thread_count()
-        # A resumed job starts at the last key frame, so they must be close and need no frame before them.
-        context.gop_size = (
-            1 if self.codec.name == "ffv1" else 48 if stream_info.width * stream_info.height < 3e6 else 12
-        )
+        is_large = stream_info.width * stream_info.height >= _LARGE_FRAME_PIXELS
+        context.gop_size = 1 if self.codec.name == "ffv1" else _LARGE_FRAME_GOP if is_large else _GOP
         if stream_info.pixel_aspect:
             context.sample_aspect_ratio = stream_info.pixel_aspect
         stream.set_display_matrix(stream_info.display_matrix)
@@ -105,23 +116,29 @@ class Encoding:
         return stream
 
     def _options(self) -> dict[str, str]:
-        lossless, rate_factor = self.quality == 100, 51 * (1 - self.quality / 100) ** 0.6
-        fields = {} if self.stream_info.field_order == PROGRESSIVE else {"flags": "+ildct"}
+        lossless, rate_factor = self.quality == 100, _WORST_CRF * (1 - self.quality / 100) ** _CRF_EXPONENT
+        fields = {} if self.stream_info.field_order == FieldOrder.PROGRESSIVE else {"flags": "+ildct"}
         match self.codec.name:
             case "h264":
                 loss = {"qp": "0"} if lossless else {"crf": f"{rate_factor:.1f}"}
                 return {"preset": "veryfast"} | loss | fields
             case "hevc":
                 settings = f"log-level=none:open-gop=0:pools={thread_count()}:lossless={int(lossless)}"
+                if fields:  # H.265, table D.2: a frame whose top (3) or bottom (4) field is shown first
+                    settings += f":pic-struct={3 if self.stream_info.field_order.is_top_first else 4}"
                 return {"preset": "veryfast", "crf": f"{rate_factor:.1f}", "x265-params": settings}
             case "vp9":
                 speed = {"cpu-used": "4", "row-mt": "1", "lossless": str(int(lossless))}
-                return {"crf": str(round(rate_factor * 1.2))} | speed
+                return {"crf": str(round(rate_factor * _VP9_CRF_SCALE))} | speed
             case "prores":
                 fitting = _PRORES_PROFILES[4:] if self.layout.subsampling == "444" else _PRORES_PROFILES[3::-1]
                 tag = self.stream_info.tag if self.stream_info.tag in fitting else fitting[0]
                 return {"profile": str(_PRORES_PROFILES.index(tag))} | fields
-        return {"level": "3", "slicecrc": "1"} if min(self.stream_info.width, self.stream_info.height) >= 16 else {}
+        return (
+            {"level": "3", "slicecrc": "1"}
+            if min(self.stream_info.width, self.stream_info.height) >= _SMALLEST_SLICED_FFV1
+            else {}
+        )
 
 
 def _layout(stream_info: StreamInfo, codec: Codec, *, keeps_all: bool) -> Layout:
@@ -134,6 +151,7 @@ def _layout(stream_info: StreamInfo, codec: Codec, *, keeps_all: bool) -> Layout
         layout = replace(
             layout,
             subsampling="444" if keeps_all or (codec.name, stored.family) == ("prores", "gbr") else "420",
+            siting="left",
             matrix=usual_matrix(stream_info.width, stream_info.height),
             full_range=stored.full_range and keeps_all,
         )
@@ -148,7 +166,14 @@ def _layout(stream_info: StreamInfo, codec: Codec, *, keeps_all: bool) -> Layout
     return replace(layout, subsampling="444" if is_refused else subsampling)
 
 
+def _states_siting(layout: Layout, codec: Codec, suffix: str) -> bool:
+    """Matroska does for any subsampling, and H.264 and HEVC for 4:2:0. ProRes has only one siting."""
+    if CONTAINERS[suffix.lower()] in ("matroska", "webm"):
+        return codec.name != "prores"
+    return codec.name in ("h264", "hevc") and layout.subsampling == "420"
+
+
 def _is_odd(stream_info: StreamInfo, subsampling: str) -> bool:
     down, across = SUBSAMPLINGS[subsampling]
-    fields = 1 if stream_info.field_order == PROGRESSIVE else down
+    fields = 1 if stream_info.field_order == FieldOrder.PROGRESSIVE else down
     return bool(stream_info.height % (down * fields) or stream_info.width % across)

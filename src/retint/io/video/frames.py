@@ -25,7 +25,7 @@ _SMALL_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
-class Encodable:
+class PaintedFrame:
     """A result's frame, with its time and duration in the time base."""
 
     planes: list[Array]
@@ -46,7 +46,7 @@ class VideoFrame:
         return sum(plane.buffer_size for plane in self.decoded.planes) <= _SMALL_BYTES
 
     def picture(self) -> Picture:
-        layout = self.stream_info.layout
+        layout = self._layout
         rgb = turned(layout.to_rgb(self._planes(), layout.dtype), self.stream_info.orientation)
         raster = replace(read_array(rgb), metadata=Metadata(profile=_profile(self.stream_info.primaries)))
         return Picture(self.name, None, (Page(raster),))
@@ -60,19 +60,26 @@ class VideoFrame:
         small = turned(cv2.resize(luma, size, interpolation=cv2.INTER_AREA), self.stream_info.orientation)
         return _lightnesses(self.stream_info.layout).take(small, mode="clip")
 
-    def painted(self, paint: Painter, target: Layout) -> Encodable:
-        layout, orientation, planes = self.stream_info.layout, self.stream_info.orientation, self._planes()
+    def painted(self, paint: Painter, target: Layout) -> PaintedFrame:
+        layout, orientation, planes = self._layout, self.stream_info.orientation, self._planes()
+        target = replace(target, interlaced=layout.interlaced)
         dtype = np.promote_types(layout.dtype, target.dtype)
-        rgb = layout.to_rgb(planes, dtype, goes_back=layout.subsampling == target.subsampling)
+        rgb = layout.to_rgb(planes, dtype, target)
         upright, rows = turned(rgb, orientation), strip_rows(self.stream_info.width)
         strips = [paint(np.ascontiguousarray(upright[top : top + rows]), top) for top in range(0, len(upright), rows)]
         stored = turned(np.concatenate(strips), _TURNED_BACK.get(orientation, orientation))
-        result = target.from_rgb(np.ascontiguousarray(stored))
+        result = target.from_rgb(np.ascontiguousarray(stored), layout)
         if layout.family == "yuv" and not layout.full_range and layout.luma_range == target.luma_range:
             _restore_excess(planes[0], result[0], target)
         if target.alpha:
             result.append(target.alpha_from(planes[3], layout))
-        return Encodable(result, self.time, self.duration)
+        return PaintedFrame(result, self.time, self.duration)
+
+    @property
+    def _layout(self) -> Layout:
+        """Broadcasts change between progressive and interlaced frames."""
+        layout = self.stream_info.layout
+        return replace(layout, interlaced=True) if self.decoded.interlaced_frame else layout
 
     def _planes(self) -> list[Array]:
         return planes_of(self.decoded, self.stream_info.layout.dtype)

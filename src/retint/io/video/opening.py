@@ -3,7 +3,8 @@
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,10 +16,13 @@ from av.video.stream import VideoStream
 
 from retint.core.errors import FileError
 from retint.io.raster import UnsupportedError
-from retint.io.video.planes import BT709, LUMA_WEIGHTS, SUBSAMPLINGS, UNSPECIFIED, Layout, usual_matrix
-from retint.io.video.stream_info import BOTTOM_FIELD_FIRST, PROGRESSIVE, TOP_FIELD_FIRST, StreamInfo
+from retint.io.video import matroska, quicktime
+from retint.io.video.codecs import MAX_RATE
+from retint.io.video.damage import DAMAGED, refusing_lost_data
+from retint.io.video.ffmpeg import TEXT_OPTIONS, captured_log, fraction
+from retint.io.video.planes import BT709, LUMA_WEIGHTS, SITINGS, SUBSAMPLINGS, UNSPECIFIED, Layout, usual_matrix
+from retint.io.video.stream_info import Aperture, FieldOrder, StreamInfo
 
-DAMAGED = "cut short or damaged. Restore it from a copy, or save what is left with 'ffmpeg -i IN -c copy OUT'."
 # A playlist under a video's name would otherwise make FFmpeg open other files, or addresses.
 _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,mxf,ogg,dv,flv",
@@ -27,6 +31,10 @@ _OPTIONS = {
 _HDR = {16: "PQ, as in HDR10 and Dolby Vision", 18: "HLG"}
 _SDR_TRANSFERS = (1, 4, 5, 6, 7, 11, 12, 13, 14, 15)
 _UNSTATED = (0, UNSPECIFIED, 3)
+_RATE_TOLERANCE = 0.01
+_USUAL_RATE, _USUAL_TIME_BASE = Fraction(25), Fraction(1, 90_000)
+_SETTINGS_BYTES = 4096
+"""x264 and x265 write their settings at the start of the first packet."""
 _LOSSLESS_SETTINGS = re.compile(rb"rc=cqp mbtree=0 qp=0\b|x265 \(build[ -~]* lossless ")
 
 
@@ -34,12 +42,18 @@ _LOSSLESS_SETTINGS = re.compile(rb"rc=cqp mbtree=0 qp=0\b|x265 \(build[ -~]* los
 def opened(path: Path) -> Iterator[InputContainer]:
     """What goes wrong inside the block is blamed on this file."""
     try:
-        with av.open(str(path.absolute()), container_options=_OPTIONS, metadata_errors="surrogateescape") as container:
+        with ExitStack() as stack:
+            with refusing_lost_data():  # opening reads ahead
+                container = stack.enter_context(
+                    av.open(str(path.absolute()), container_options=_OPTIONS, **TEXT_OPTIONS)
+                )
             yield container
     except UnsupportedError as error:
         raise FileError(f"{path}: {error}") from error
     except (FileNotFoundError, PermissionError) as error:
         raise FileError(f"{path}: cannot be read ({error.strerror}). Check the name.") from error
+    except (av.MemoryError, av.BlockingIOError) as error:  # the second if no thread can be started
+        raise MemoryError from error
     except av.FFmpegError as error:
         raise FileError(f"{path}: not a video that Retint reads, or {DAMAGED}") from error
 
@@ -59,57 +73,75 @@ def read_stream_info(container: InputContainer) -> tuple[StreamInfo, av.VideoFra
     """With the first frame, because only frames tell their rotation and true colour tags."""
     stream, settings = main_stream(container), b""
     context = stream.codec_context
-    for packet in container.demux(stream):
-        settings = settings or (context.extradata or b"") + bytes(packet)[:4096]
-        if frames := packet.decode():
-            break
-    else:
-        raise UnsupportedError(DAMAGED)
+    with refusing_lost_data():
+        for packet in container.demux(stream):
+            settings = settings or (context.extradata or b"") + bytes(packet)[:_SETTINGS_BYTES]
+            if frames := packet.decode():
+                break
+        else:
+            raise UnsupportedError(DAMAGED)
     frame, codec = frames[0], context.codec
     _check_colors(frame, stream)
     matrix = frame.side_data.get("DISPLAYMATRIX")
+    siting, is_top_first = _siting_and_first_field(frame)
+    field_order = _field_order(frame, context.field_order, is_top_first)
     stream_info = StreamInfo(
         width=frame.width,
         height=frame.height,
-        layout=_layout(frame),
+        layout=replace(_layout(frame, siting), interlaced=field_order != FieldOrder.PROGRESSIVE),
         rate=_rate(stream, frame),
-        time_base=stream.time_base or Fraction(1, 90_000),
+        time_base=fraction(stream.time_base) or _USUAL_TIME_BASE,
         codec=codec.canonical_name,
         lossless=(codec.lossless and (not codec.lossy or codec.intra_only))
         or bool(_LOSSLESS_SETTINGS.search(settings)),
         tag=context.codec_tag if codec.name == "prores" else "",
         primaries=BT709 if frame.color_primaries in _UNSTATED else frame.color_primaries,
         transfer=BT709 if frame.color_trc in _UNSTATED else frame.color_trc,
-        pixel_aspect=stream.sample_aspect_ratio,
-        field_order=_field_order(frame, context.field_order),
+        pixel_aspect=fraction(stream.sample_aspect_ratio),
+        field_order=field_order,
+        aperture=_aperture(container, frame),
         display_matrix=None if matrix is None else struct.unpack("=9i", bytes(matrix)),
     )
     return stream_info, frame
 
 
-def _field_order(frame: av.VideoFrame, stated: int) -> int:
-    """The frame's own, if it has one: for H.264, FFmpeg states "top first" for either order."""
-    if not frame.interlaced_frame:
-        return stated if stated in (*TOP_FIELD_FIRST, *BOTTOM_FIELD_FIRST) else PROGRESSIVE
-    graph = Graph()  # only a filter can see the frame's flag
-    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base)
-    selection = graph.add("select", "eq(interlace_type,TOPFIRST)")
-    graph.link_nodes(source, selection, graph.add("buffersink")).configure()
-    graph.vpush(frame)
-    orders = BOTTOM_FIELD_FIRST
-    with suppress(av.BlockingIOError):
+def _siting_and_first_field(frame: av.VideoFrame) -> tuple[str, bool]:
+    """PyAV 18 shows neither the chroma siting nor whether the top field is first, but FFmpeg's showinfo does."""
+    graph = Graph()
+    with captured_log(av.logging.INFO) as lines:
+        source = graph.add_buffer(
+            width=frame.width, height=frame.height, format=frame.format, time_base=_USUAL_TIME_BASE
+        )
+        graph.link_nodes(source, graph.add("showinfo", checksum="0"), graph.add("buffersink")).configure()
+        graph.vpush(frame)
         graph.vpull()
-        orders = TOP_FIELD_FIRST
-    return stated if stated in orders else orders[0]
+    shown = dict(re.findall(r" (cl|i):(\w+)", "".join(text for _, _, text in lines)))
+    return shown["cl"] if shown["cl"] in SITINGS else "unspecified", shown["i"] == "T"
+
+
+def _field_order(frame: av.VideoFrame, stated: int, is_top_first: bool) -> FieldOrder:
+    """The frame's own, if it has one: for H.264, FFmpeg states "top first" for either order."""
+    order = FieldOrder(stated or FieldOrder.PROGRESSIVE)
+    if frame.interlaced_frame and (order == FieldOrder.PROGRESSIVE or order.is_top_first != is_top_first):
+        return FieldOrder.TT if is_top_first else FieldOrder.BB
+    return order
+
+
+def _aperture(container: InputContainer, frame: av.VideoFrame) -> Aperture | None:
+    readers = {"mov": quicktime.read_aperture, "matroska": matroska.read_aperture}
+    if not (read := readers.get(container.format.name.partition(",")[0])):
+        return None
+    with Path(container.name).open("rb") as file:
+        return read(file, container.size, frame.width, frame.height)
 
 
 def _rate(stream: VideoStream, frame: av.VideoFrame) -> Fraction:
     """The nominal rate, unless the mean shows that to be only a guess. For DV, both are just its clock's."""
-    nominal, mean = stream.guessed_rate, stream.average_rate
-    rate = nominal if nominal and (not mean or abs(nominal / mean - 1) < 0.01) else mean
-    if rate and rate <= 1000:
+    nominal, mean, time_base = map(fraction, (stream.guessed_rate, stream.average_rate, stream.time_base))
+    rate = nominal if nominal and (not mean or abs(nominal / mean - 1) < _RATE_TOLERANCE) else mean
+    if rate and rate <= MAX_RATE:
         return rate
-    return 1 / (frame.duration * stream.time_base) if frame.duration and stream.time_base else Fraction(25)
+    return 1 / (frame.duration * time_base) if frame.duration and time_base else _USUAL_RATE
 
 
 def _check_colors(frame: av.VideoFrame, stream: VideoStream) -> None:
@@ -125,7 +157,7 @@ def _check_colors(frame: av.VideoFrame, stream: VideoStream) -> None:
         raise UnsupportedError("has WebM transparency, which would be lost. Convert it to FFV1 first.")
 
 
-def _layout(frame: av.VideoFrame) -> Layout:
+def _layout(frame: av.VideoFrame, siting: str) -> Layout:
     """The frame's own planes, or else planes that hold all of it."""
     stored = frame.format
     depth = max(component.bits for component in stored.components)
@@ -143,6 +175,7 @@ def _layout(frame: av.VideoFrame) -> Layout:
         alpha,
         frame.colorspace if frame.colorspace in LUMA_WEIGHTS else usual_matrix(frame.width, frame.height),
         frame.color_range == 2,
+        siting,
     )
 
 

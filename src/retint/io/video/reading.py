@@ -20,18 +20,20 @@ from retint.core.stopping import check_stop
 from retint.core.threads import thread_count
 from retint.io.picture import Picture
 from retint.io.raster import UnsupportedError
+from retint.io.video.damage import DAMAGED, avi_lacks_frames, is_incomplete, refusing_lost_data
 from retint.io.video.encoding import usual_suffix
 from retint.io.video.frames import VideoFrame
-from retint.io.video.lengths import is_cut_off
-from retint.io.video.opening import DAMAGED, main_stream, opened, read_stream_info
+from retint.io.video.opening import main_stream, opened, read_stream_info
 from retint.io.video.stream_info import StreamInfo
 
 _SEEK_MARGIN_SECONDS = 3
+_LOG_IN_SLICES = ("dvvideo",)
+"""Decoders that report lost data only in the log of whichever thread met it."""
 
 
 @dataclass(frozen=True)
 class Video:
-    """A Film in a file."""
+    """A `Film` in a video file."""
 
     path: Path
     stream_info: StreamInfo
@@ -50,7 +52,7 @@ class Video:
         if not path.is_file():
             raise FileError(f"{path}: no such file. Check the name.")
         with opened(path) as container:
-            if is_cut_off(path, container.format.name):
+            if is_incomplete(path, container.format.name):
                 raise UnsupportedError(DAMAGED)
             stream_info, frame = read_stream_info(container)
             stream = main_stream(container)
@@ -88,7 +90,8 @@ class Video:
             for other in container.streams:
                 other.discard = Discard.default if other.index == stream.index else Discard.all
             # Decoding several frames at once would hide an error in the last ones.
-            stream.thread_type, stream.thread_count = "SLICE", thread_count()
+            context = stream.codec_context
+            context.thread_type, context.thread_count = "SLICE", 1 if context.name in _LOG_IN_SLICES else thread_count()
             if seek is not None:
                 container.seek(seek, stream=stream)
             last = None
@@ -124,13 +127,24 @@ def _timed(container: InputContainer, stream: VideoStream) -> Iterator[tuple[av.
     """AVI only numbers its packets, so there the frames get those numbers in the order in which they show."""
     numbered = container.format.name == "avi"
     numbers: list[int] = []
-    for packet in container.demux(stream):
-        if packet.is_corrupt:
-            raise UnsupportedError(DAMAGED)
+    indexed = stream.index_entries[-1].timestamp + 1 if numbered and len(stream.index_entries) else 0
+    packets, last = container.demux(stream), None
+    while True:
+        with refusing_lost_data():
+            if (packet := next(packets, None)) is None:
+                break
+            if packet.is_corrupt:
+                raise UnsupportedError(DAMAGED)
+            frames = packet.decode()
         if numbered and packet.dts is not None:
             heapq.heappush(numbers, packet.dts)
-        for frame in packet.decode():
+            last = packet.dts + 1, (packet.pos or 0) + packet.size
+        for frame in frames:
             yield frame, (heapq.heappop(numbers) if numbers else None) if numbered else frame.pts
+    if last and avi_lacks_frames(
+        Path(container.name), read=last[0], stated=stream.frames, indexed=indexed, end=last[1]
+    ):
+        raise UnsupportedError(DAMAGED)
 
 
 def _wrapped(decoded: av.VideoFrame, stream_info: StreamInfo, path: Path, time: int) -> VideoFrame:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from retint.core.arrays import Floats
-from retint.core.cache import digest
+from retint.core.cache import digest, file_digest
 from retint.core.errors import FileError
 from retint.core.stopping import check_stop
-from retint.io.finding import file_state
+from retint.core.threads import parallel_map
 from retint.io.picture import Picture
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.DOTALL)
@@ -34,7 +35,7 @@ class StillFrame:
 
 @dataclass(frozen=True)
 class Sequence:
-    """A Film."""
+    """A `Film` whose frames are picture files."""
 
     paths: tuple[Path, ...]
 
@@ -49,9 +50,9 @@ class Sequence:
         return next((path for (number, path), (after, _) in pairwise(numbered) if after != number + 1), None)
 
     @cached_property
-    def state(self) -> str:
-        """Changes when any frame does."""
-        return digest(*map(file_state, self.paths))
+    def digest(self) -> str:
+        """Changes when the content of any frame does."""
+        return digest(*parallel_map(_frame_digest, self.paths))
 
     @cached_property
     def first(self) -> Picture:
@@ -78,6 +79,14 @@ def check_alike(picture: Picture, first: Picture) -> None:
     )
     if not is_alike:
         raise FileError(f"{picture.name}: differs from {first.name} in size or profile. Make all frames alike.")
+
+
+def _frame_digest(path: Path) -> str:
+    check_stop()
+    with suppress(FileError, OSError):  # it fails in its turn
+        if path.is_file():
+            return file_digest(path)
+    return ""
 
 
 def sequences_among(paths: Iterable[Path]) -> list[Sequence]:

@@ -1,13 +1,39 @@
 """Everything about a video's pictures that a result keeps."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from fractions import Fraction
+from typing import NamedTuple
 
 from retint.io.video.planes import BT709, Layout
 
-PROGRESSIVE = 1
-TOP_FIELD_FIRST, BOTTOM_FIELD_FIRST = (2, 4), (3, 5)
-"""FFmpeg's field orders, by the field that it shows first."""
+
+class FieldOrder(IntEnum):
+    """FFmpeg's. It shows the top field first in TT and TB, and the bottom one in BB and BT."""
+
+    PROGRESSIVE = 1
+    TT = 2
+    BB = 3
+    TB = 4
+    BT = 5
+
+    @property
+    def is_top_first(self) -> bool:
+        return self in (FieldOrder.TT, FieldOrder.TB)
+
+
+class Aperture(NamedTuple):
+    """The clean aperture: how many pixels a player hides on each side."""
+
+    left: Fraction
+    top: Fraction
+    right: Fraction
+    bottom: Fraction
+
+    def within(self, width: int, height: int) -> "Aperture | None":
+        """None if it hides nothing, or makes no sense for a picture of this size."""
+        fits = min(self) >= 0 and self.left + self.right < width and self.top + self.bottom < height
+        return self if fits and any(self) else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +52,8 @@ class StreamInfo:
     primaries: int = BT709
     transfer: int = BT709
     pixel_aspect: Fraction | None = None
-    field_order: int = PROGRESSIVE
+    field_order: FieldOrder = FieldOrder.PROGRESSIVE
+    aperture: Aperture | None = None
     display_matrix: tuple[int, ...] | None = None
 
     @property

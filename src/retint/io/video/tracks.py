@@ -14,9 +14,11 @@ from av.video.stream import VideoStream
 
 from retint.core.errors import FileError
 from retint.core.progress import notice
-from retint.io.video.opening import DAMAGED, main_stream
+from retint.io.video.damage import DAMAGED
+from retint.io.video.opening import main_stream
 
 _SOUND_CODECS = {"mp4": "aac", "mov": "pcm_s24le", "matroska": "pcm_s24le", "webm": "libopus"}
+_USUAL_SAMPLE_RATE, _BIT_RATE_PER_CHANNEL = 48_000, 128_000
 _KINDS = {"subtitle": "subtitles", "attachment": "attachment", "video": "cover picture"}
 # What was true of the input's container and its encoded pictures only.
 _STALE_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder", "duration", "bps",
@@ -61,10 +63,7 @@ class Tracks:
         container, codec = self._output.format.name, stream.codec_context.name if stream.codec_context else ""
         if stream.type == "data" and ("timecode" in stream.metadata or source.chapters()):
             return  # the muxer makes those tracks anew
-        if (stream.type, container) == (
-            "video",
-            "matroska",
-        ):  # a cover, whose one packet comes before all others
+        if stream.type == "video" and container == "matroska":  # a cover, whose one packet comes before all others
             name = stream.metadata.get("filename", f"cover.{codec.replace('mjpeg', 'jpg')}")
             cover = next(source.demux(stream))
             self._output.add_attachment(name, f"image/{codec.replace('mjpeg', 'jpeg')}", bytes(cover))
@@ -88,11 +87,11 @@ class Tracks:
 
     def _add_recoded(self, stream: AudioStream, codec: str) -> AudioStream:
         rates = av.Codec(codec, "w").audio_rates or [stream.rate]
-        copy = self._output.add_stream(codec, stream.rate if stream.rate in rates else 48_000)
+        copy = self._output.add_stream(codec, stream.rate if stream.rate in rates else _USUAL_SAMPLE_RATE)
         assert isinstance(copy, AudioStream)
         is_unordered = "channels" in stream.layout.name
         copy.layout = f"{stream.channels}c" if is_unordered or codec == "libopus" else stream.layout
-        copy.bit_rate = 128_000 * stream.channels
+        copy.bit_rate = _BIT_RATE_PER_CHANNEL * stream.channels
         self._recoded.add(stream.index)
         return copy
 
@@ -112,6 +111,8 @@ class Tracks:
                     yield self._in_order(packet, index)
             for index in self._recoded:
                 yield from self._copies[index].encode(None)
+        except av.MemoryError:
+            raise
         except av.FFmpegError as error:
             raise FileError(f"{self._name}: its sound is {DAMAGED}") from error
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +11,24 @@ from av.filter import Graph
 
 from retint.core.cache import digest
 from retint.core.errors import FileError
-from retint.core.files import whole_file
+from retint.core.files import Destination, whole_file
 from retint.core.progress import notice
 from retint.core.stopping import check_stop
+from retint.io.video import matroska, quicktime
 from retint.io.video.codecs import CONTAINERS, JOB
 from retint.io.video.encoding import Encoding
-from retint.io.video.frames import Encodable, planes_of
+from retint.io.video.ffmpeg import TEXT_OPTIONS
+from retint.io.video.frames import PaintedFrame, planes_of
 from retint.io.video.journal import Entry, journal_for
-from retint.io.video.matroska import set_display_shape
 from retint.io.video.opening import opened
-from retint.io.video.stream_info import BOTTOM_FIELD_FIRST, TOP_FIELD_FIRST, StreamInfo
+from retint.io.video.stream_info import FieldOrder
 from retint.io.video.tracks import Tracks
 
 
 def write_video(
-    path: Path,
+    destination: Destination,
     encoding: Encoding,
-    render: Callable[[Sequence[int]], Generator[Encodable]],
+    render: Callable[[Sequence[int]], Generator[PaintedFrame]],
     *,
     source: Path | None,
     tags: Mapping[str, str],
@@ -39,18 +39,22 @@ def write_video(
 
     `render` gets the times of the frames that an earlier run reached, and goes on with the last of them.
     """
+    path = destination.path
     for caveat in encoding.caveats:
         notice(f"{path}: {caveat}")
     key = digest(tags[JOB], av.library_versions)
+    container = CONTAINERS[path.suffix.lower()]
+    header = quicktime if container in ("mp4", "mov") else matroska
     with ExitStack() as stack:
         original = stack.enter_context(opened(source)) if source else None
-        partial = stack.enter_context(whole_file(path))
-        journal = stack.enter_context(journal_for(path, key, resume=resume))
-        output = _create(partial, CONTAINERS[path.suffix.lower()], encoding)
+        partial = stack.enter_context(whole_file(destination))
+        journal = stack.enter_context(journal_for(destination, key, resume=resume))
+        output = _create(partial, container, encoding)
         try:
             encoder = _Encoder(output, encoding)
             tracks = Tracks(source, original, output, encoder.stream, strip=strip) if source and original else None
             output.metadata.update(tags)
+            header.reserve_room(encoder.stream, encoding.stream_info)
             output.start_encoding()
             count = 0
 
@@ -71,21 +75,14 @@ def write_video(
                 tracks.write_until(float("inf"))
             output.close()
         except av.FFmpegError as error:
-            if isinstance(error, OSError):
+            if isinstance(error, OSError | MemoryError):
                 raise
             raise FileError(f"{path}: cannot be written ({error.strerror}). Try .mkv, or another --codec.") from error
         finally:
             with suppress(av.FFmpegError):
                 output.close()
-        _keep_pixel_aspect(partial, path, encoding.stream_info)
+        header.complete_header(partial, encoding.stream_info)
     return count
-
-
-def _keep_pixel_aspect(partial: Path, path: Path, stream_info: StreamInfo) -> None:
-    if CONTAINERS[path.suffix.lower()] in ("matroska", "webm") and (aspect := stream_info.pixel_aspect):
-        shape = Fraction(stream_info.width, stream_info.height) * aspect
-        if not set_display_shape(partial, shape, stream_info.height) and aspect != 1:
-            notice(f"{path}: cannot state its pixel aspect of {aspect}. Write a .mkv or a .mp4.")
 
 
 def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:
@@ -93,18 +90,18 @@ def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:
     if container in ("mp4", "mov"):
         options["movflags"] = "+faststart+use_metadata_tags+write_colr"
         options["movie_timescale"] = str(encoding.stream_info.time_base.denominator)  # for an exact start
-    return av.open(str(path.absolute()), "w", container, container_options=options, metadata_errors="surrogateescape")
+    return av.open(str(path.absolute()), "w", container, container_options=options, **TEXT_OPTIONS)
 
 
 class _Encoder:
     def __init__(self, output: OutputContainer, encoding: Encoding) -> None:
         self.stream = encoding.add_stream(output)
-        self._form, self._layout = encoding.stream_info, encoding.layout
+        self._info, self._layout = encoding.stream_info, encoding.layout
         self._graph: Graph | None = None
         self._durations: dict[int, int] = {}
         self._last_decoded: int | None = None
 
-    def encode(self, frames: Iterator[Encodable]) -> Iterator[Entry]:
+    def encode(self, frames: Iterator[PaintedFrame]) -> Iterator[Entry]:
         for frame in frames:
             self._durations[frame.time] = frame.duration
             yield from map(self._entry, self.stream.encode(self._tagged(frame)))
@@ -112,7 +109,7 @@ class _Encoder:
 
     def packet(self, entry: Entry) -> "av.Packet[Any]":
         packet = av.Packet(entry.data)
-        packet.stream, packet.time_base = self.stream, self._form.time_base
+        packet.stream, packet.time_base = self.stream, self._info.time_base
         packet.pts, packet.duration, packet.is_keyframe = entry.time, entry.duration, entry.is_key
         # At a variable rate, a resumed encoder may count from before where the last one stopped.
         earliest = entry.decoding_time if self._last_decoded is None else self._last_decoded + 1
@@ -124,12 +121,12 @@ class _Encoder:
         decoding_time = time if packet.dts is None else packet.dts
         return Entry(time, decoding_time, self._durations.pop(time), packet.is_keyframe, bytes(packet))
 
-    def _tagged(self, encodable: Encodable) -> av.VideoFrame:
-        stream_info, layout, context = self._form, self._layout, self.stream.codec_context
+    def _tagged(self, painted_frame: PaintedFrame) -> av.VideoFrame:
+        stream_info, layout, context = self._info, self._layout, self.stream.codec_context
         frame = av.VideoFrame(stream_info.width, stream_info.height, layout.name)
-        for plane, painted in zip(planes_of(frame, layout.dtype), encodable.planes, strict=True):
+        for plane, painted in zip(planes_of(frame, layout.dtype), painted_frame.planes, strict=True):
             plane[:] = painted
-        frame.pts, frame.time_base = encodable.time, stream_info.time_base
+        frame.pts, frame.time_base = painted_frame.time, stream_info.time_base
         frame.colorspace, frame.color_range = context.colorspace, context.color_range
         frame.color_primaries, frame.color_trc = context.color_primaries, context.color_trc
         self._graph = self._graph or self._marking_graph()
@@ -138,14 +135,9 @@ class _Encoder:
 
     def _marking_graph(self) -> Graph:
         """Encoders read the field order and pixel aspect from each frame, where only filters can set them."""
-        stream_info, context, graph = self._form, self.stream.codec_context, Graph()
-        fields = (
-            "tff"
-            if stream_info.field_order in TOP_FIELD_FIRST
-            else "bff"
-            if stream_info.field_order in BOTTOM_FIELD_FIRST
-            else "prog"
-        )
+        stream_info, context, graph = self._info, self.stream.codec_context, Graph()
+        order = stream_info.field_order
+        fields = "prog" if order == FieldOrder.PROGRESSIVE else "tff" if order.is_top_first else "bff"
         aspect = stream_info.pixel_aspect or 0
         graph.link_nodes(
             graph.add(
