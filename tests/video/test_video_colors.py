@@ -262,7 +262,9 @@ def test_a_sequence_resumes_and_is_redone_when_any_frame_changes(colorizer, reel
     lost.unlink()
     assert written() == 1 and lost.read_bytes() == before
     os.utime(reel / "frame3.png", (0, 0))
-    assert written() == 12
+    assert written() == 0
+    (reel / "frame3.png").write_bytes((reel / "frame4.png").read_bytes())
+    assert written() == 11, "the result of the frame that is gone is kept"
 
 
 def test_a_frame_of_another_size_is_named(colorizer, reel):
