@@ -44,9 +44,11 @@ def red_and_blue_fields(path, height, options):
 def test_each_field_keeps_its_own_colour(tmp_path, name, height, options, codec):
     swap = retint.load(write_cube(tmp_path / "swap.cube", lambda red, green, blue: (blue, green, red)))
     result = graded(swap, red_and_blue_fields(tmp_path / name, height, options), tmp_path / "b.mkv", codec=codec)
-    planes = np.frombuffer(raw(result, "-vf scale=interl=1 -pix_fmt yuv444p"), np.uint8).reshape(3, height, 32)
-    for row, colour in enumerate((BLUE, RED)):
-        assert np.abs(planes[:, row:28:2].T - np.array(colour)).max() <= 4
+    for index, plane in enumerate("yuv"):
+        eight_bits = "yuv422p" if codec == "prores" else "yuv420p"
+        samples = np.frombuffer(raw(result, f"-vf format={eight_bits},extractplanes={plane}"), np.uint8)
+        rows = samples.reshape(-1, 16 if index else 32).astype(int)
+        assert max(np.abs(rows[0::2] - BLUE[index]).max(), np.abs(rows[1::2] - RED[index]).max()) <= 4
 
 
 @pytest.mark.parametrize("order", ["tt", "bb"])
@@ -56,10 +58,6 @@ def test_hevc_and_vp9_keep_the_field_order(tmp_path, same, codec, suffix, order)
     result = graded(same, pattern(tmp_path / "a.mp4", H264, fields, frames=2), tmp_path / f"b.{suffix}", codec=codec)
     assert stream(result)["field_order"] == order
     assert stream(graded(same, result, tmp_path / "c.mkv", codec="ffv1"))["field_order"] == order
-    if codec == "hevc":
-        words = ["ffmpeg", "-i", result, "-c", "copy", "-bsf:v", "trace_headers", "-f", "null", "-"]
-        lines = subprocess.run(words, capture_output=True, text=True, check=True).stderr.splitlines()
-        assert {line[-1] for line in lines if " pic_struct " in line} == {"3" if order == "tt" else "4"}
 
 
 @pytest.mark.parametrize("siting", ["center", "topleft"])

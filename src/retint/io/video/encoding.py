@@ -92,8 +92,9 @@ class Encoding:
 
     def add_stream(self, container: OutputContainer) -> VideoStream:
         stream_info, layout = self.stream_info, self.layout
-        # The quicker ProRes encoder refuses an odd width.
-        encoder = "prores_ks" if self.codec.name == "prores" and stream_info.width % 2 else self.codec.encoder
+        # The quicker ProRes encoder refuses an odd width, and garbles fields of unequal height.
+        is_uneven = stream_info.width % 2 or (layout.interlaced and stream_info.height % 2)
+        encoder = "prores_ks" if self.codec.name == "prores" and is_uneven else self.codec.encoder
         siting = {} if layout.subsampling == "444" else {"chroma_sample_location": layout.siting}
         stream = container.add_stream(
             encoder, stream_info.rate, self._options() | siting, time_base=stream_info.time_base
@@ -124,8 +125,6 @@ class Encoding:
                 return {"preset": "veryfast"} | loss | fields
             case "hevc":
                 settings = f"log-level=none:open-gop=0:pools={thread_count()}:lossless={int(lossless)}"
-                if fields:  # H.265, table D.2: a frame whose top (3) or bottom (4) field is shown first
-                    settings += f":pic-struct={3 if self.stream_info.field_order.is_top_first else 4}"
                 return {"preset": "veryfast", "crf": f"{rate_factor:.1f}", "x265-params": settings}
             case "vp9":
                 speed = {"cpu-used": "4", "row-mt": "1", "lossless": str(int(lossless))}
