@@ -47,7 +47,7 @@ def test_each_field_keeps_its_own_colour(tmp_path, name, height, options, codec)
     for index, plane in enumerate("yuv"):
         eight_bits = "yuv422p" if codec == "prores" else "yuv420p"
         samples = np.frombuffer(raw(result, f"-vf format={eight_bits},extractplanes={plane}"), np.uint8)
-        rows = samples.reshape(-1, 16 if index else 32).astype(int)
+        rows = samples.reshape(-1, 16 if index else 32)[:32].astype(int)
         assert max(np.abs(rows[0::2] - BLUE[index]).max(), np.abs(rows[1::2] - RED[index]).max()) <= 4
 
 

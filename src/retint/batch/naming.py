@@ -156,7 +156,7 @@ def _output_place_test(inputs: list[Input], output: Path | None, word: str) -> C
     return in_place
 
 
-def _result_suffix(source: Path, chosen: Format | None, model: str, codec: str | None) -> str:
+def result_suffix(source: Path, chosen: Format | None, model: str, codec: str | None = None) -> str:
     """That of the chosen format, or else of the input's if that can be written and holds the colour model."""
     if is_video(source):
         with suppress(Exception):  # it fails in its turn
@@ -178,7 +178,7 @@ def name_results(
     inputs: list[Input], output: Path | None, word: str, chosen: Format | None, model: str, codec: str | None = None
 ) -> list[Path]:
     """A different name for each result, also where the disk ignores letter case."""
-    suffixes = [_result_suffix(each.path, chosen, model, codec) for each in inputs]
+    suffixes = [result_suffix(each.path, chosen, model, codec) for each in inputs]
     places = [output / each.relative if output else each.path for each in inputs]
     mark = "" if output else f".{word}"
 

@@ -1,7 +1,6 @@
 """A colorizer as the settings and arrays of a .retint file."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -11,11 +10,14 @@ from retint.colorization.plane_method import REVISION
 from retint.colorization.reference import Reference
 from retint.colorization.settings import METHODS, ForestSettings
 from retint.core.errors import UsageError
+from retint.core.files import Destination
 from retint.core.progress import notice
 from retint.io.model_file import ModelFile, write_model
 
 
-def write_colorizer(path: Path, recipe: Recipe, references: Sequence[Reference], learnt: Fitted | Library) -> None:
+def write_colorizer(
+    path: Destination, recipe: Recipe, references: Sequence[Reference], learnt: Fitted | Library
+) -> None:
     settings = {
         "method": recipe.method,
         "forest": recipe.settings.chosen(),

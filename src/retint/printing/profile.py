@@ -59,7 +59,7 @@ def save_printer_profile(correction: ColorMap, path: PathLike, *, overwrite: boo
     relative, perceptual = (table_tag(sent[intent], curves) for intent in ("relative", "perceptual"))
     forward = table_tag((to_pcs(_printed(printer, _grid(_DEVICE_NODES))) - _LAB_LOW) / _LAB_SPAN)
     beyond = delta_e(_printed(printer, sent["relative"]), wanted) - _IN_GAMUT
-    tags = {b"desc": description_tag(target.stem), b"cprt": NO_COPYRIGHT_TAG, b"wtpt": D50_TAG}
+    tags = {b"desc": description_tag(target.path.stem), b"cprt": NO_COPYRIGHT_TAG, b"wtpt": D50_TAG}
     tags |= {b"A2B0": forward, b"A2B1": forward, b"A2B2": forward}
     tags |= {b"B2A0": perceptual, b"B2A1": relative, b"B2A2": perceptual}
     tags[b"gamt"] = table_tag(beyond[..., None] / 100, curves)

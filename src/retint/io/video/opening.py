@@ -131,8 +131,8 @@ def _aperture(container: InputContainer, frame: av.VideoFrame) -> Aperture | Non
     readers = {"mov": quicktime.read_aperture, "matroska": matroska.read_aperture}
     if not (read := readers.get(container.format.name.partition(",")[0])):
         return None
-    with Path(container.name).open("rb") as file:
-        return read(file, container.size, frame.width, frame.height)
+    with (path := Path(container.name)).open("rb") as file:
+        return read(file, path.stat().st_size, frame.width, frame.height)
 
 
 def _rate(stream: VideoStream, frame: av.VideoFrame) -> Fraction:

@@ -90,7 +90,8 @@ def _create(path: Path, container: str, encoding: Encoding) -> OutputContainer:
     if container in ("mp4", "mov"):
         options["movflags"] = "+faststart+use_metadata_tags+write_colr"
         options["movie_timescale"] = str(encoding.stream_info.time_base.denominator)  # for an exact start
-    return av.open(str(path.absolute()), "w", container, container_options=options, **TEXT_OPTIONS)
+    output: OutputContainer = av.open(str(path.absolute()), "w", container, container_options=options, **TEXT_OPTIONS)
+    return output
 
 
 class _Encoder:
