@@ -5,8 +5,9 @@ import tempfile
 
 import numpy as np
 import pytest
+import tifffile
 from picture_files import Dim, distance, notices, scene, write
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 import retint
 from retint import FileError, Picture, UsageError
@@ -75,6 +76,16 @@ def test_an_opened_image_has_its_files_profile_and_orientation(tmp_path, format)
     assert result.info["icc_profile"] == built_in("p3")
     assert result.getexif().get(274, 1) == 1
     assert format == "tiff" or result.getexif()[315] == "A. Photographer"
+
+
+def test_a_pngs_gamma_and_a_tiffs_inverted_greys_count_as_in_the_file(tmp_path):
+    linear = PngImagePlugin.PngInfo()
+    linear.add(b"gAMA", (100_000).to_bytes(4))
+    write(tmp_path / "a.png", pnginfo=linear)
+    tifffile.imwrite(tmp_path / "a.tif", scene(channels=1, dtype=np.uint16)[..., 0], photometric="miniswhite")
+    for path in tmp_path.iterdir():
+        with Image.open(path) as image:
+            assert np.array_equal(Picture.open(image), Picture.open(path))
 
 
 def test_an_image_that_was_already_turned_is_not_turned_again():

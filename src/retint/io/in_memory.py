@@ -14,6 +14,7 @@ from retint.core.errors import FileError, UsageError
 from retint.io.formats.catalog import Format, recognize_content
 from retint.io.icc import built_in
 from retint.io.metadata.exif import PREFIX
+from retint.io.metadata.ifd import Tag
 from retint.io.metadata.record import Metadata
 from retint.io.page import Page
 from retint.io.raster import Raster, whole_reader
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _MOST_CHANNELS = 4
-_ORIENTATION_TAG = 274
 _WHITES = (1, 255, 65535)
 _OVERSHOOT = 4
 """Pillow's modes I and F state no white. It is the first of _WHITES that no value exceeds this many times."""
@@ -149,6 +149,8 @@ def _read_pillow(image: "Image", name: str) -> Raster:
             image.load()  # turns a TIFF upright, and then drops its orientation
     except (OSError, ValueError) as error:
         raise FileError(f"{name}: Pillow cannot load it ({error}). Open it again, or give its path.") from error
+    from retint.io.formats.png import described_by_pillow
+
     raster = read_array(_pillow_pixels(image))
     if image.mode in ("CMYK", "LAB"):
         raster = replace(raster, model="cmyk" if image.mode == "CMYK" else "lab", extras=())
@@ -156,17 +158,20 @@ def _read_pillow(image: "Image", name: str) -> Raster:
     across, down = map(float, info.get("dpi", (0, 0)))
     xmp = info.get("xmp") or b""
     metadata = Metadata(
-        profile=info.get("icc_profile") or b"",
+        profile=described_by_pillow(info),
         dpi=(across, down) if across > 1 and down > 1 else None,  # Pillow says 1 for a TIFF that states none
         xmp=xmp if isinstance(xmp, bytes) else b"",
     ).with_exif(info.get("exif") or b"")
-    stated = image.getexif().get(_ORIENTATION_TAG, 1)
+    stated = image.getexif().get(Tag.ORIENTATION, 1)
     return replace(raster, metadata=replace(metadata, orientation=stated if stated in range(1, 9) else 1))
 
 
 def _pillow_pixels(image: "Image") -> Pixels:
-    if image.mode == "CMYK" or image.mode.startswith("I;16"):
+    if image.mode == "CMYK":
         return np.asarray(image)
+    if image.mode.startswith("I;16"):  # Pillow inverts a TIFF in which 0 is white only up to 8 bits
+        is_negative = getattr(image, "tag_v2", {}).get(Tag.PHOTOMETRIC) == 0
+        return ~np.asarray(image) if is_negative else np.asarray(image)
     if image.mode == "LAB":  # band by band, because as a whole a* and b* come signed
         return np.dstack([np.asarray(band) for band in image.split()])
     if image.mode in ("I", "F"):

@@ -2,12 +2,12 @@
 
 import struct
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from io import SEEK_CUR
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -76,6 +76,16 @@ def _profile(chunks: dict[bytes, bytes], embedded: bytes) -> bytes:
     means_srgb = _SRGB_GAMMAS[0] < gamma < _SRGB_GAMMAS[1] and cicp.are_primaries(chromaticities, cicp.BT709)
     is_stated = _CREDIBLE_GAMMAS[0] < gamma < _CREDIBLE_GAMMAS[1] and not means_srgb
     return cicp.described_profile(chromaticities, gamma if is_stated else None)
+
+
+def described_by_pillow(info: Mapping[Any, Any]) -> bytes:
+    """The profile that a Pillow image's `info` amounts to. Pillow lists a PNG's colour chunks there as numbers."""
+    numbers = {b"gAMA": [info["gamma"]] if "gamma" in info else (), b"cHRM": info.get("chromaticity", ())}
+    chunks = {
+        name: b"".join(round(n * _UNIT).to_bytes(4) for n in values) for name, values in numbers.items() if values
+    }
+    embedded: bytes = info.get("icc_profile") or b""
+    return _profile(chunks, embedded) if chunks and "srgb" not in info else embedded
 
 
 def _chromaticities(body: bytes) -> cicp.Chromaticities:
