@@ -221,7 +221,7 @@ print(retint.process(Dim(), "box", "out").failed[0].message)
 
 def test_a_plain_rerun_points_to_resume(box):
     process(Dim(), box, "out")
-    assert ["--resume" in outcome.message for outcome in process(Dim(), box, "out").failed] == [True] * 3
+    assert ["resume=True" in outcome.message for outcome in process(Dim(), box, "out").failed] == [True] * 3
 
 
 def test_a_result_whose_input_is_in_the_job_is_passed_over(box):

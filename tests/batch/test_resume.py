@@ -94,7 +94,7 @@ def test_the_result_of_another_photo_or_command_is_kept():
     os.utime(source, ns=(status.st_atime_ns, status.st_mtime_ns))
     for output in ("out", result):
         message = resumed(output=output).message
-        assert "already exists" in message and "--resume" not in message
+        assert "already exists" in message and "resume=True" not in message
     assert result.read_bytes() == before
     assert resumed(overwrite=True).status == "written"
 

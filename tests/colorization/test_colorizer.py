@@ -87,7 +87,7 @@ def test_dtype_and_alpha_are_kept(local, dtype, white):
 def test_sepia_is_colorized_and_real_colour_only_on_request(local, examples):
     sepia = np.asarray(ImageOps.colorize(Image.fromarray(GREY), "black", "white", "#94785a"))
     assert color_error(local.apply(sepia), TRUTH) < 7
-    with pytest.raises(retint.SkippedError, match=r"peaks\.jpg.*--recolor"):
+    with pytest.raises(retint.SkippedError, match=r"peaks\.jpg.*recolor=True"):
         local.apply(examples / "peaks.jpg")
     assert color_error(local.apply(landscape(9, DUSK, SAND), recolor=True), TRUTH) < 7
 

@@ -105,7 +105,7 @@ def test_a_moving_object_takes_its_colour_along_and_leaves_none_behind():
 def test_colour_film_is_skipped_and_colour_shots_stay(tmp_path, scenes, colorizer):
     color = pan(scenes[0], 8)
     [skipped] = retint.process(colorizer, source := encode(tmp_path / "color.mkv", color)).skipped
-    assert "--recolor" in skipped.message and not skipped.output.exists()
+    assert "recolor=True" in skipped.message and not skipped.output.exists()
     assert not np.array_equal(decode(result_of(colorizer.using(recolor=True), source)), color)
     grey = [np.dstack([frame] * 3) for frame in greyed(pan(scenes[1], 20))]
     mixed = decode(result_of(colorizer, encode(tmp_path / "mixed.mkv", grey + color)))

@@ -11,6 +11,7 @@ from typing import Any
 from retint.batch.task import Job, Order, Outcome
 from retint.core.errors import MissingError, UsageError, describe_fault, install_command
 from retint.core.progress import Notice, Progress, emit, listening, notice
+from retint.core.wording import names_flags, naming_flags, option
 
 _IN_FLIGHT = 1000  # keeps the scheduler's memory flat
 _CONNECT_SECONDS = 10
@@ -56,7 +57,7 @@ def _run_orders(client: Any, pickled: bytes, orders: Iterator[Order], record: Ca
                 # A task, not scattered data: the scheduler can make it again if every worker that held it is lost.
                 shared = client.submit(pickle.loads, pickled, pure=False)
             absolute = replace(order, source=order.source.absolute(), target=order.target.absolute())
-            future = client.submit(_render, shared, absolute, pure=False)
+            future = client.submit(_render, shared, absolute, names_flags(), pure=False)
             submitted[future.key] = order
             running.add(future)
 
@@ -69,7 +70,7 @@ def _run_orders(client: Any, pickled: bytes, orders: Iterator[Order], record: Ca
             suspects.append(order)
         except Exception as error:  # a lost scheduler, or workers without this version of Retint
             cause = describe_fault(error).partition(". ")[0]
-            message = f"{order.source}: the cluster failed ({cause}). Check it, then --resume."
+            message = f"{order.source}: the cluster failed ({cause}). Check it, then {option('resume', True)}."
             record(Outcome(order.source, order.target, "failed", message))
         else:
             for event in notices:
@@ -83,17 +84,17 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise MissingError(f"--scheduler needs Dask. Run: {install_command('cluster')}") from error
+        raise MissingError(f"{option('scheduler')} needs Dask. Run: {install_command('cluster')}") from error
     if not address:  # Dask would start a cluster of its own
-        raise UsageError("--scheduler needs an address, such as tcp://HOST:8786.")
+        raise UsageError(f"{option('scheduler')} needs an address, such as tcp://HOST:8786.")
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise MissingError(f"{address}: no Dask scheduler answers there. Check the address.") from error
 
 
-def _render(job: Job, order: Order) -> tuple[Outcome, list[Notice]]:
+def _render(job: Job, order: Order, as_flags: bool) -> tuple[Outcome, list[Notice]]:
     events: list[Progress | Notice] = []
-    with listening(events.append):
+    with listening(events.append), naming_flags(as_flags):
         outcome = job.render(order)
     return outcome, [event for event in events if isinstance(event, Notice)]

@@ -14,6 +14,7 @@ from retint.core.errors import FileError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
 from retint.core.threads import parallel_map
+from retint.core.wording import option
 from retint.io.finding import as_list, files_in, without_clutter
 from retint.io.formats.catalog import (
     BY_SUFFIX,
@@ -105,11 +106,13 @@ def check_output(
     if is_video(source) and not is_film:
         raise UsageError(f"{output}: a picture cannot hold the video {source}. Name a video, or a folder.")
     if is_film and not (is_video(source) or video_options.sequence):
-        raise UsageError(f"{output}: {source} is a picture. Name a picture, or give frames with --sequence.")
+        raise UsageError(
+            f"{output}: {source} is a picture. Name a picture, or give frames with {option('sequence', True)}."
+        )
     if is_film:
         check_container(Path(output), video_options.codec)
     if chosen not in (None, None if is_film else writable_format(Path(output).suffix)):
-        raise UsageError(f"{output}: the suffix names another format than --format. Give only one of them.")
+        raise UsageError(f"{output}: the suffix names another format than {option('format')}. Give only one of them.")
 
 
 def without_earlier_results(inputs: list[Input], output: Path | None, word: str) -> list[Input]:

@@ -14,6 +14,7 @@ from retint.core.files import PathLike, check_target, identities, remove_abandon
 from retint.core.progress import Listener, Progress, emit, listening, notice
 from retint.core.stopping import stopping_together
 from retint.core.threads import parallel_map
+from retint.core.wording import option
 from retint.io.formats.catalog import Format, is_video, writable_format
 from retint.io.icc import named_profile, profile_model
 from retint.io.video.codecs import VideoOptions, frame_rate
@@ -173,7 +174,7 @@ def only_result(
 def _format_and_color_model(format: str | None, profile: bytes | None) -> tuple[Format | None, str]:
     chosen, color_model = None if format is None else writable_format(format), profile_model(profile or b"") or "rgb"
     if chosen and color_model not in chosen.models:
-        raise UsageError(f"{chosen.name} cannot hold the output profile's colours. Use --format tiff.")
+        raise UsageError(f"{chosen.name} cannot hold the output profile's colours. Use {option('format', 'tiff')}.")
     return chosen, color_model
 
 
@@ -192,7 +193,10 @@ def _with_video_options(
         first = [each for each in found if each.path.absolute() == frames.paths[0]]
         return first, VideoOptions(codec, frames, options.rate if fps is None else frame_rate(fps))
     if fps is not None or (sequence and (codec or scheduler)):
-        raise UsageError("--fps, and --sequence with --codec or --scheduler, need --sequence and -o VIDEO.")
+        raise UsageError(
+            f"{option('fps')}, and {option('sequence', True)} with {option('codec')} or {option('scheduler')}, "
+            f"need {option('sequence', True)} and a video as the output."
+        )
     if sequence:
         _sequences(found)  # for its error, before the model is made
     return found, options
@@ -201,7 +205,9 @@ def _with_video_options(
 def _sequences(found: list[naming.Input]) -> list[Sequence]:
     sequences = sequences_among(each.path for each in found if not is_video(each.path))
     if not sequences:
-        raise UsageError(f"{found[0].path}: --sequence needs numbered frames, such as 0001.tif and 0002.tif.")
+        raise UsageError(
+            f"{found[0].path}: {option('sequence', True)} needs numbered frames, such as 0001.tif and 0002.tif."
+        )
     return sequences
 
 

@@ -12,6 +12,7 @@ from retint.batch.stamps import Stamp, content_name
 from retint.core.cache import digest
 from retint.core.errors import FileError, RetintError, SkippedError, describe_fault
 from retint.core.files import Destination, NameTakenError, check_target
+from retint.core.wording import option
 from retint.io.formats.catalog import is_video
 from retint.io.picture import Picture
 from retint.io.reading import read_file
@@ -151,7 +152,7 @@ class Job:
         earlier = Stamp.read(target)
         own = earlier if earlier and earlier.has_origin_of(stamp) else None
         if not self.resume:
-            way_out = "Go on with --resume, or replace it with --overwrite."
+            way_out = f"Go on with {option('resume', True)}, or replace it with {option('overwrite', True)}."
             raise (
                 FileError(f"{target}: already exists, from an earlier run. {way_out}")
                 if own
@@ -166,7 +167,9 @@ class Job:
         if self.overwrite:
             return order
         if own:
-            raise FileError(f"{target}: has changed since it was written. Move it, or replace it with --overwrite.")
+            raise FileError(
+                f"{target}: has changed since it was written. Move it, or replace it with {option('overwrite', True)}."
+            )
         raise NameTakenError.at(target)
 
     def _may_replace(self, order: Order, fresh: Path) -> bool:
@@ -178,7 +181,9 @@ class Job:
         if not self.resume or _seems_whole(order.target):
             return False
         if not _is_beginning_of(order.target, fresh):
-            raise NameTakenError(f"{order.target}: already exists, but seems damaged. Replace it with --overwrite.")
+            raise NameTakenError(
+                f"{order.target}: already exists, but seems damaged. Replace it with {option('overwrite', True)}."
+            )
         return True
 
 

@@ -21,6 +21,7 @@ from retint.core.cache import digest
 from retint.core.errors import MissingError, SkippedError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
+from retint.core.wording import option
 from retint.io.model_file import ModelFile
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, RenderPlan, Source
@@ -92,7 +93,7 @@ class Colorizer:
         with serial_blas():
             if not recolor and not is_monochrome(preview.lab, preview.alpha):
                 raise SkippedError(
-                    f"{picture.name}: skipped, because it is in colour. --recolor (recolor=True) colorizes it anew."
+                    f"{picture.name}: skipped, because it is in colour. {option('recolor', True)} colorizes it anew."
                 )
             picked = self.picked_for(preview.lab[..., 0])
         fitted = self.narrowed(picked).learnt

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from retint.core.errors import UsageError
+from retint.core.wording import option
 
 METHODS = ("semantic", "local", "paper")
 REBALANCINGS = ("smoothed", "divide", "none")
@@ -54,7 +55,7 @@ class ForestSettings:
 
     def completed(self, method: str) -> Self:
         if method != "paper" and (self.patch or self.rebalance):
-            raise UsageError("patch and rebalance belong to the paper's method. Add --method paper.")
+            raise UsageError(f"patch and rebalance belong to the paper's method. Add {option('method', 'paper')}.")
         return replace(self, **_DEFAULTS[method] | self.chosen())
 
 

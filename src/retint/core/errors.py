@@ -41,7 +41,7 @@ def install_command(extra: str) -> str:
 def describe_fault(error: Exception) -> str:
     """One line for an error that Retint did not raise on purpose."""
     if isinstance(error, MemoryError):
-        return "out of memory. Close other programs, or use fewer --threads."
+        return "out of memory. Close other programs, or use fewer threads."
     detail = " ".join(str(error).split())
     if isinstance(error, OSError):
         return f"{detail}. Check the file and its drive."

@@ -16,6 +16,7 @@ from typing import Self, TypeAlias
 
 from retint.core.errors import FileError, UsageError
 from retint.core.permissions import create_no_more_readable
+from retint.core.wording import option
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Identity: TypeAlias = tuple[int, int] | str
@@ -30,7 +31,7 @@ class NameTakenError(FileError):
 
     @classmethod
     def at(cls, path: PathLike) -> Self:
-        return cls(f"{path}: already exists. Choose another output, or replace it with --overwrite.")
+        return cls(f"{path}: already exists. Choose another output, or replace it with {option('overwrite', True)}.")
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,22 @@ _as_flags: ContextVar[bool] = ContextVar("as_flags", default=False)
 
 
 @contextmanager
-def naming_flags() -> Iterator[None]:
+def naming_flags(as_flags: bool = True) -> Iterator[None]:
     """For the command line to run in."""
-    token = _as_flags.set(True)
+    token = _as_flags.set(as_flags)
     try:
         yield
     finally:
         _as_flags.reset(token)
 
 
-def option(name: str, value: object = None, *, flag: str | None = None) -> str:
-    """`like_mask=`, `overwrite=True` and `method='paper'`, or --like-mask, --overwrite and --method paper.
+def names_flags() -> bool:
+    return _as_flags.get()
 
-    `flag` is the flag without its dashes, where it has another name than the argument.
-    """
-    if not _as_flags.get():
+
+def option(name: str, value: object = None) -> str:
+    """`like_mask=`, `overwrite=True` and `method='paper'`, or --like-mask, --overwrite and --method paper."""
+    if not names_flags():
         return f"{name}=" if value is None else f"{name}={value!r}"
-    flag = "--" + (flag or name).replace("_", "-")
+    flag = "--" + name.replace("_", "-")
     return flag if value is None or value is True else f"{flag} {value}"

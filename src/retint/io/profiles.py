@@ -10,6 +10,7 @@ from retint.color.space import CURVE_POINTS, SRGB, RgbSpace
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import FileError
 from retint.core.files import PathLike
+from retint.core.wording import option
 from retint.io.icc import built_in, can_convert, convert, named_profile, profile_model, transform
 from retint.io.metadata import exif
 from retint.io.raster import Model, Raster, to_dtype
@@ -101,7 +102,7 @@ def _encoding(profile: bytes, model: Model, *, deep: bool) -> Encoding:
     stored = built_in("lab4") if model == "lab" else profile or built_in("cmyk")
     kind = {"lab": "is Lab", "rgb": "has a scanner's profile"}.get(model, "is CMYK")
     kind += " with no usable profile, so a common press is assumed" if model == "cmyk" and not profile else ""
-    caveat = f"{kind}; the result is RGB ({name}). Use --output-profile for another space."
+    caveat = f"{kind}; the result is RGB ({name}). Use {option('output_profile')} for another space."
     return Encoding(named_space(name), working, working, stored_profile=stored, caveat=caveat)
 
 

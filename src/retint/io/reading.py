@@ -12,6 +12,7 @@ import numpy as np
 
 from retint.core.arrays import Array, Pixels
 from retint.core.errors import FileError, RetintError, UsageError
+from retint.core.wording import names_flags
 from retint.io.cicp import refuse_hdr_profile
 from retint.io.finding import file_state
 from retint.io.formats.catalog import UNREAD_SUFFIXES, is_video, recognize
@@ -38,7 +39,8 @@ def read_file(path: Path) -> list[Raster]:
         state = file_state(place)
         if (found := recognize(path)) is None:
             if path.suffix.lower() == ".retint":
-                raise UnsupportedError("is a saved model, not a picture. Give it to --model, or to 'retint apply'.")
+                way_out = "Give it to --model, or to 'retint apply'." if names_flags() else "Open it with retint.load."
+                raise UnsupportedError(f"is a saved model, not a picture. {way_out}")
             if is_video(path):
                 raise UnsupportedError(
                     "is a video, not a picture. Use a still here; a video can be the INPUT of colorize, "

@@ -12,6 +12,7 @@ from retint.colormap.paper import PaperOptions
 from retint.core.cache import digest
 from retint.core.errors import UsageError
 from retint.core.threads import parallel_map
+from retint.core.wording import option
 from retint.io.picture import Picture, RenderPlan, Source
 from retint.io.sources import Sources, keeps_kind, open_pictures
 from retint.matching.pipeline import Learner, Match
@@ -43,7 +44,9 @@ class Matcher(Operation):
         seed: int = 0,
     ) -> None:
         if check_method(method) != "paper" and paper is not None:
-            raise UsageError("The classifier, min-area, polynomial and reject options need --method paper.")
+            raise UsageError(
+                f"The classifier, min-area, polynomial and reject options need {option('method', 'paper')}."
+            )
         self.method, self.strength, self.seed = method, check_strength(strength), check_seed(seed)
         self.paper = (paper or PaperOptions()) if method == "paper" else None
         self.mask, self.only = (None if each is None else open_mask(each) for each in (mask, only))

@@ -9,6 +9,7 @@ from retint.colormap.pairs import LabImage, lab_image_of
 from retint.core.errors import FileError, FitError, UsageError
 from retint.core.files import PathLike
 from retint.core.threads import parallel_map
+from retint.core.wording import option
 from retint.io.colors_file import MAX_NAME, PreferredColor, plain_name, read_colors, write_color
 from retint.io.outputs import guard_output
 from retint.io.picture import Picture, Source
@@ -44,7 +45,9 @@ def remember(
     reads = [path for picture in (*pictures, *masks) for path in picture.reads]
     target = guard_output(output, reads=reads, overwrite=True).path  # its other entries are kept
     if target.exists() and name in read_colors(target, built_in_colors()) and not overwrite:
-        raise FileError(f"{output}: already has {name!r}. Choose another name, or replace it with --overwrite.")
+        raise FileError(
+            f"{output}: already has {name!r}. Choose another name, or replace it with {option('overwrite', True)}."
+        )
     base = built_in_colors().get(name)
     if base is None:
         require_weights("remember")

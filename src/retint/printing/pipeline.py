@@ -12,6 +12,7 @@ from retint.colormap.paper import PaperMap, PaperOptions, fit_paper
 from retint.core.blas import serial_blas
 from retint.core.errors import UsageError
 from retint.core.progress import Progress, emit
+from retint.core.wording import option
 from retint.io.picture import Picture, Source
 from retint.io.sources import open_pictures
 from retint.operations.options import check_method, check_seed
@@ -53,7 +54,9 @@ def calibrate(
     if intent not in INTENTS:
         raise UsageError(f"intent must be {' or '.join(INTENTS)}, not {intent!r}.")
     if check_method(method) == "paper" and intent != "relative":
-        raise UsageError("The paper's method has no rendering intents. Leave out --intent or --method paper.")
+        raise UsageError(
+            f"The paper's method has no rendering intents. Leave out {option('intent')} or {option('method', 'paper')}."
+        )
     originals, scans = open_pictures(original), open_pictures(scan)
     if len(originals) != len(scans):
         raise UsageError(f"{len(originals)} originals but {len(scans)} scans. Give one scan for each original.")

@@ -11,6 +11,7 @@ from retint.colormap.pairs import LabImage, lab_image_of
 from retint.colormap.paper import PaperMap, PaperOptions, find_classes
 from retint.core.arrays import Array, Floats
 from retint.core.errors import UsageError
+from retint.core.wording import option
 from retint.io.picture import Picture, Source
 from retint.matching.matcher import Matcher
 from retint.matching.patches import grid_shape
@@ -40,7 +41,7 @@ def segment(
         return segments_of(picture, matcher, matcher.learn([picture]))
     check_method(method)
     if like_mask is not None:
-        raise UsageError("--like-mask chooses pixels of a reference. Name one with --like.")
+        raise UsageError(f"{option('like_mask')} chooses pixels of a reference. Name one with {option('like')}.")
     chosen = None if mask is None else open_mask(mask)
     view = lab_image_of(picture, chosen)
     colors = view.sample(4 * PAIR_COUNT, np.random.default_rng(check_seed(seed)))

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from retint.core.errors import MissingError, UsageError, install_command
+from retint.core.wording import option
 
 try:
     import uvicorn
@@ -73,6 +74,8 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
-        raise UsageError(f"Port {port} is taken or not allowed. Choose another, or leave out --port.") from error
+        raise UsageError(
+            f"Port {port} is taken or not allowed. Choose another, or leave out {option('port')}."
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer may wait 40 ms
     return listener

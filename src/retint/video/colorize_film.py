@@ -19,6 +19,7 @@ from retint.colormap.rendering import UNCHANGED
 from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.errors import FileError, SkippedError
+from retint.core.wording import option
 from retint.io.picture import Picture, RenderPlan
 from retint.io.video.source import Film, Frame
 from retint.video.keyframe_colors import Estimator, Key
@@ -48,9 +49,13 @@ def check_film(operation: ColorizeOperation, film: Film[Frame]) -> None:
     first = film.first
     path = first.path or Path()
     if operation.hints.fingerprint(path) != Hints.of(None, ()).fingerprint(path):
-        raise FileError(f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to --like.")
+        raise FileError(
+            f"{first.name}: hints fit one picture, not a film. Colorize a frame, and add it to {option('like')}."
+        )
     if not operation.recolor and _is_in_color(film):
-        raise SkippedError(f"{first.name}: skipped, because it is in colour. --recolor colorizes it anew.")
+        raise SkippedError(
+            f"{first.name}: skipped, because it is in colour. {option('recolor', True)} colorizes it anew."
+        )
 
 
 @serial_blas()

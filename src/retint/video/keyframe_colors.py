@@ -13,6 +13,7 @@ from retint.colorization.reference import Reference
 from retint.core.arrays import Floats
 from retint.core.errors import SkippedError
 from retint.core.progress import notice
+from retint.core.wording import option
 from retint.io.video.source import Frame
 from retint.video.keyframes import FRESH_START
 from retint.video.prefetch import Starter
@@ -48,7 +49,9 @@ class Estimator:
         try:
             draft = colorizer().draft(frame.picture(), detail=operation.detail, recolor=operation.recolor)
         except SkippedError:
-            notice(f"{self._name}: parts that are in colour stay as they are. --recolor colorizes them.")
+            notice(
+                f"{self._name}: parts that are in colour stay as they are. {option('recolor', True)} colorizes them."
+            )
             return None
         if draft.is_much_unsure:
             notice(

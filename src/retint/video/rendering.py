@@ -11,6 +11,7 @@ import numpy as np
 from retint.colorization.colorizer import ColorizeOperation
 from retint.core.errors import FileError
 from retint.core.files import Destination
+from retint.core.wording import option
 from retint.io.icc import built_in
 from retint.io.picture import RenderPlan
 from retint.io.raster import ALPHA
@@ -78,7 +79,7 @@ class Rendering:
 
     def _encoding(self, stream_info: StreamInfo) -> Encoding:
         if self.save_options.profile:
-            raise FileError(f"{self.target}: a video holds no ICC profile. Leave out --output-profile.")
+            raise FileError(f"{self.target}: a video holds no ICC profile. Leave out {option('output_profile')}.")
         return Encoding.choose(stream_info, self.target.suffix, self.codec, self.save_options.quality)
 
     def _write(

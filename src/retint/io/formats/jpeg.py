@@ -14,6 +14,7 @@ from typing import BinaryIO
 import numpy as np
 
 from retint.core.arrays import Pixels
+from retint.core.wording import option
 from retint.io.formats import jpeg_integrity, vips
 from retint.io.metadata import exif, xmp
 from retint.io.metadata.ifd import blob
@@ -173,7 +174,7 @@ def metadata_segments(metadata: Metadata, *, jfif: bool) -> bytes:
     if len(block) > _ROOM:
         block = replace(metadata, tags=exif.without_maker_note(metadata.tags)).exif_block()
     if len(block) > _ROOM:
-        raise UnsupportedError("JPEG has no room for this much EXIF. Write a TIFF, or use --strip.")
+        raise UnsupportedError(f"JPEG has no room for this much EXIF. Write a TIFF, or use {option('strip', True)}.")
     if block:
         parts.append(_segment(*_EXIF, block))
     parts += _xmp_segments(metadata.xmp)

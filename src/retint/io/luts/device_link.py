@@ -5,6 +5,7 @@ from pathlib import Path
 
 from retint.color.lut import Lut, identity_table
 from retint.core.errors import FileError
+from retint.core.wording import option
 from retint.io.icc_writing import NO_COPYRIGHT_TAG, description_tag, profile_bytes, table_tag
 from retint.io.luts.title import title_for
 
@@ -34,7 +35,7 @@ def read_device_link(path: Path) -> Lut:
     if profile[12:24] != b"linkRGB RGB ":
         raise FileError(
             f"{path}: this ICC profile is no device link from RGB to RGB. "
-            "To convert pictures to a profile, use --output-profile."
+            f"To convert pictures to a profile, use {option('output_profile')}."
         )
     # The wrapper insists on a second profile, so the link is chained to one that changes nothing.
     unchanged = device_link_bytes(Lut(identity_table(2)))

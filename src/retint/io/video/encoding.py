@@ -7,6 +7,7 @@ from av.container import OutputContainer
 from av.video.stream import VideoStream
 
 from retint.core.threads import thread_count
+from retint.core.wording import option
 from retint.io.video.codecs import CODECS, CONTAINERS, Codec
 from retint.io.video.planes import SUBSAMPLINGS, Layout, usual_matrix
 from retint.io.video.stream_info import FieldOrder, StreamInfo
@@ -80,8 +81,8 @@ class Encoding:
             f"{name} is lossy, and the input is not. A .mkv in ffv1 loses nothing.": (
                 self.stream_info.lossless and (self.quality < 100 or name == "prores")
             ),
-            f"reduced to {after.bits} bits. --codec ffv1 keeps the depth.": after.bits < before.bits,
-            f"{name} has no transparency, so that is left out. --codec ffv1 keeps it.": (
+            f"reduced to {after.bits} bits. {option('codec', 'ffv1')} keeps the depth.": after.bits < before.bits,
+            f"{name} has no transparency, so that is left out. {option('codec', 'ffv1')} keeps it.": (
                 before.alpha and not after.alpha
             ),
             f"{name} holds an odd size only as 4:4:4, which some players lack.": (

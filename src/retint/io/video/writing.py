@@ -14,6 +14,7 @@ from retint.core.errors import FileError
 from retint.core.files import Destination, whole_file
 from retint.core.progress import notice
 from retint.core.stopping import check_stop
+from retint.core.wording import option
 from retint.io.video import matroska, quicktime
 from retint.io.video.codecs import CONTAINERS, JOB
 from retint.io.video.encoding import Encoding
@@ -77,7 +78,9 @@ def write_video(
         except av.FFmpegError as error:
             if isinstance(error, OSError | MemoryError):
                 raise
-            raise FileError(f"{path}: cannot be written ({error.strerror}). Try .mkv, or another --codec.") from error
+            raise FileError(
+                f"{path}: cannot be written ({error.strerror}). Try .mkv, or another {option('codec')}."
+            ) from error
         finally:
             with suppress(av.FFmpegError):
                 output.close()
