@@ -52,8 +52,12 @@ class Backbone:
     def tokens(self, picture: Floats, *, long_side: int = 32, blocks: tuple[int, ...] = (12,)) -> Floats:
         """Some of the `features`, after the model's final norm, with `long_side` tokens along the longer side."""
         rows, columns = (max(1, round(long_side * side / max(picture.shape[:2]))) for side in picture.shape[:2])
-        features = self.features(picture, (rows, columns))[:, :, [BLOCKS.index(block) for block in blocks]]
-        normalized: Floats = features * self._arrays["final_gain"] + self._arrays["final_bias"]
+        return self.normalized(self.features(picture, (rows, columns)), blocks)
+
+    def normalized(self, features: Floats, blocks: tuple[int, ...]) -> Floats:
+        """The `tokens` of a picture whose `features` are known."""
+        chosen = features[:, :, [BLOCKS.index(block) for block in blocks]]
+        normalized: Floats = chosen * self._arrays["final_gain"] + self._arrays["final_bias"]
         return normalized
 
     @serial_blas()
