@@ -58,7 +58,7 @@ class Video:
             stream = main_stream(container)
             first = replace(_wrapped(frame, stream_info, path, 0).picture(), path=path)
             seconds = (container.duration or 0) / av.time_base
-            subtitles = frozenset(str(each.name) for each in container.streams.subtitles if each.codec_context)
+            subtitles = frozenset(each.codec_context.name for each in container.streams.subtitles if each.codec_context)
             return cls(path, stream_info, first, seconds, stream.frames or round(seconds * stream_info.rate), subtitles)
 
     def result_suffix(self, codec: str | None) -> str:

@@ -72,7 +72,7 @@ class Tracks:
             copy = self._output.add_stream_from_template(stream, opaque=True)
         elif isinstance(stream, AudioStream) and codec:
             copy = self._add_recoded(stream, _SOUND_CODECS[container])
-            notice(f"{self._name}: {container} cannot hold its {codec} sound, which becomes {copy.name}.")
+            notice(f"{self._name}: {container} cannot hold its {codec} sound, which becomes {copy.codec_context.name}.")
         elif (codec, container) == ("mov_text", "matroska"):
             copy = self._output.add_mux_stream("subrip")
             self._reworded.add(stream.index)
@@ -86,12 +86,13 @@ class Tracks:
         self._copies[stream.index] = copy
 
     def _add_recoded(self, stream: AudioStream, codec: str) -> AudioStream:
-        rates = av.Codec(codec, "w").audio_rates or [stream.rate]
-        copy = self._output.add_stream(codec, stream.rate if stream.rate in rates else _USUAL_SAMPLE_RATE)
+        sound = stream.codec_context
+        rates = av.Codec(codec, "w").audio_rates or [sound.sample_rate]
+        copy = self._output.add_stream(codec, sound.sample_rate if sound.sample_rate in rates else _USUAL_SAMPLE_RATE)
         assert isinstance(copy, AudioStream)
-        is_unordered = "channels" in stream.layout.name
-        copy.layout = f"{stream.channels}c" if is_unordered or codec == "libopus" else stream.layout
-        copy.bit_rate = _BIT_RATE_PER_CHANNEL * stream.channels
+        is_unordered = "channels" in sound.layout.name
+        copy.codec_context.layout = f"{sound.channels}c" if is_unordered or codec == "libopus" else sound.layout
+        copy.codec_context.bit_rate = _BIT_RATE_PER_CHANNEL * sound.channels
         self._recoded.add(stream.index)
         return copy
 
