@@ -49,19 +49,20 @@ class PrintReport(Report, Figure):
             *(tag("p", sentence) for sentence in rest),
             tag("h2", "Measurements"),
             tag("p", "ΔE is the mean CIEDE2000, of which 1 is just visible. All colours are relative to the paper."),
-            table(("", ""), self._measurements().items()),
+            table(("", ""), self.measurements().items()),
             tag("h2", "Colours"),
             *(gallery({caption: pixels}, _WIDTH * 2 // 3) for caption, pixels in self.figures().items()),
         ]
 
     def draw(self) -> Pixels:
         parts = [_text(judge(self.accuracy).sentences, 18)]
-        parts.append(_text(("; ".join(f"{name}: {value}" for name, value in self._measurements().items()) + ".",), 14))
+        parts.append(_text(("; ".join(f"{name}: {value}" for name, value in self.measurements().items()) + ".",), 14))
         for caption, pixels in self.figures().items():
             parts += [_text((caption,), 14), pixels]
         return np.vstack(parts)
 
-    def _measurements(self) -> dict[str, str]:
+    def measurements(self) -> dict[str, str]:
+        """The report's figures as text, by their names."""
         facts = self.accuracy.facts()
         device = "a camera" if facts["photographed"] else "a scanner"
         return {
