@@ -199,7 +199,7 @@ def test_dpx_frames_are_not_passed_over_in_silence(tmp_path):
 def test_heic_names_its_extra(tmp_path, monkeypatch):
     path = write(tmp_path / "a.heic")
     monkeypatch.setattr("retint.io.formats.heic.find_spec", lambda name: None)
-    with pytest.raises(MissingError, match=r"retint\[heif\]"):
+    with pytest.raises(MissingError, match="-m pip install pillow-heif"):
         Picture.open(path)
 
 

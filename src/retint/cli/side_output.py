@@ -88,7 +88,7 @@ def _is_due(path: str, source: Path, operation: Operation, arguments: argparse.N
         arguments.resume
         and not arguments.overwrite
         and Path(path).is_file()
-        and bool(process_arguments(lambda: operation, arguments, dry_run=True).having("current"))
+        and process_arguments(lambda: operation, arguments, dry_run=True).outcomes[0].status in ("current", "skipped")
     )
     guard_output(path, reads=(source, *operation.reads), overwrite=arguments.overwrite or is_kept)
     if is_kept:

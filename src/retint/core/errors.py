@@ -6,7 +6,16 @@ _EXTRA_PACKAGES = {"heif": "pillow-heif", "video": "av", "cluster": "dask distri
 
 
 class RetintError(Exception):
-    """The base of all of Retint's errors."""
+    """The base of all of Retint's errors. Its text is one line that can be shown to a user.
+
+    Examples
+    --------
+    >>> try:
+    ...     retint.Picture.open("absent.jpg")
+    ... except retint.RetintError as error:
+    ...     print(error)
+    absent.jpg: no such file. Check the name.
+    """
 
 
 class UsageError(RetintError, ValueError):

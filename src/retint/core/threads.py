@@ -20,7 +20,17 @@ _chosen_count: int | None = None
 
 
 def set_threads(threads: int | None) -> None:
-    """Use at most this many threads for computing; None means one for each core."""
+    """Limit the threads that Retint computes on, for the whole process.
+
+    Parameters
+    ----------
+    threads : int or None
+        1 or more. None, as at the start, means one for each core.
+
+    Examples
+    --------
+    >>> set_threads(2)
+    """
     global _chosen_count
     if threads is not None and threads < 1:
         raise UsageError(f"threads must be 1 or more, not {threads}")
