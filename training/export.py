@@ -27,13 +27,20 @@ def export(decoder: Decoder, path: Path) -> None:
         "rows": torch.arange(9),
         "columns": torch.arange(11),
     }
-    free = torch.export.Dim.DYNAMIC
+    free_axes = [(0, 1), (0, 1), (0,), (0,)]
+    write_onnx(_OnePicture(decoder), example, free_axes, ["probabilities", "embedding", "palette"], path)
+
+
+def write_onnx(
+    module: nn.Module, example: dict[str, Tensor], free_axes: list[tuple[int, ...]], outputs: list[str], path: Path
+) -> None:
+    """`example` names the inputs, and `free_axes` lists for each the axes that may have any size."""
     program = torch.onnx.export(
-        _OnePicture(decoder).eval(),
+        module.eval(),
         tuple(example.values()),
         input_names=list(example),
-        output_names=["probabilities", "embedding", "palette"],
-        dynamic_shapes=[{0: free, 1: free}, {0: free, 1: free}, {0: free}, {0: free}],
+        output_names=outputs,
+        dynamic_shapes=[dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free_axes],
         opset_version=18,
         verbose=False,
     )

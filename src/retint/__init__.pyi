@@ -30,4 +30,6 @@ from .reports.evaluation import evaluate as evaluate
 from .reports.inspection import inspect as inspect
 from .reports.printing import print_report as print_report
 from .reports.segments import segment as segment
+from .restoration.restorer import Restorer as Restorer
+from .restoration.restorer import restore as restore
 from .video.frames_in_memory import process_frames as process_frames

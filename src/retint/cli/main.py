@@ -19,6 +19,7 @@ from retint.core.wording import naming_flags
 COMMANDS = {
     "colorize": "Give grey pictures the colours of similar colour photos.",
     "train": "Learn a colorizer from colour photos, and save it.",
+    "restore": "Mend faded prints, colour casts and lost contrast.",
     "match": "Give pictures the colours of a reference, object by object.",
     "calibrate": "Learn a printer's correction from originals and scans of their prints.",
     "chart": "Write a colour chart to print and scan for calibrate.",

@@ -6,54 +6,11 @@ from itertools import repeat
 from retint.io.picture import RenderPlan
 from retint.io.video.source import Film, Frame
 from retint.matching.matcher import Matcher
-from retint.vision import cuts
-
-_FITTED_FRAMES = 4
-_LOOK_BACK = 256
+from retint.video.shots import shots_from
 
 
 def matching_plans(matcher: Matcher, film: Film[Frame], start: int) -> Iterator[RenderPlan]:
-    for samples, end in _shots_from(film, start):
-        fitted = matcher.fit([frame.picture() for frame in _telling(samples)])
+    for frames, end in shots_from(film, start):
+        fitted = matcher.fit(frames)
         yield from repeat(matcher.applying(fitted).plan(film.first), end - start)
         start = end
-
-
-def _shots_from(film: Film[Frame], start: int) -> Iterator[tuple[list[Frame], int]]:
-    """From the shot with this frame on. That one is read from its beginning, so that it gets the same map."""
-    back = _LOOK_BACK
-    while True:
-        first = max(0, start - back)
-        shots = (shot for shot in _shots(film, first) if shot[2] > start)
-        for samples, begin, end in shots:
-            if first and begin <= first + cuts.REACH + 1:
-                break
-            yield samples, end
-        else:
-            return
-        back *= 8
-
-
-def _shots(film: Film[Frame], start: int) -> Iterator[tuple[list[Frame], int, int]]:
-    """For each shot a few evenly spread frames, the index of its first frame, and that of the next shot's."""
-    samples: list[Frame] = []
-    begin, index, stride = start, start, 1
-    marked = cuts.with_cuts(film.frames(start), lambda frame: frame.lightness(cuts.SIDE))
-    for index, (frame, is_cut) in enumerate(marked, start):
-        if is_cut and samples:
-            yield samples, begin, index
-            samples, begin, stride = [], index, 1
-        if (index - begin) % stride == 0:
-            samples.append(frame)
-            if len(samples) > 2 * _FITTED_FRAMES:
-                samples, stride = samples[::2], 2 * stride
-    if samples:
-        yield samples, begin, index + 1
-
-
-def _telling(samples: list[Frame]) -> list[Frame]:
-    """A few from all over the shot, but not from a fade, whose colours are not the shot's own."""
-    contrasts = [frame.lightness(cuts.SIDE).std() for frame in samples]
-    clear = [frame for frame, each in zip(samples, contrasts, strict=True) if each >= 0.6 * max(contrasts)]
-    count = min(_FITTED_FRAMES, len(clear))
-    return [clear[int((number + 0.5) * len(clear) / count)] for number in range(count)]

@@ -15,9 +15,11 @@ from retint.io.picture import RenderPlan
 from retint.io.video.source import Film, Frame
 from retint.matching.matcher import Matcher
 from retint.operations.base import Operation
+from retint.restoration.restorer import Restorer
 from retint.video.colorize_film import Decision, check_film, colorizing_plans
 from retint.video.match_film import matching_plans
 from retint.video.prefetch import prefetch
+from retint.video.restore_film import restoring_planner
 
 Kind = TypeVar("Kind", bound=Frame)
 Result = TypeVar("Result")
@@ -39,10 +41,12 @@ def planner_for(operation: Operation, film: Film[Kind]) -> Planner[Kind]:
         return partial(colorizing_plans, operation, film)
     if isinstance(operation, Matcher):
         return lambda start: map(_settled, matching_plans(operation, film, start))
+    if isinstance(operation, Restorer):
+        return restoring_planner(operation, film)
     if isinstance(operation, ApplyOperation):
         plan = operation.plan(film.first)
         return lambda start: repeat(_settled(plan))
-    raise FileError(f"{film.first.name}: only colorize, match and apply take film. Give this command stills.")
+    raise FileError(f"{film.first.name}: only colorize, restore, match and apply take film. Give this command stills.")
 
 
 def painted_frames(

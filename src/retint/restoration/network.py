@@ -1,0 +1,40 @@
+"""Running the restoration network. `training/restoration` defines it, and docs/restoration-model.md describes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from retint.color.baking import TableMap
+from retint.color.lut import Lut, identity_table
+from retint.color.space import SRGB
+from retint.core.arrays import Floats
+from retint.restoration.sampling import Samples, channel_quantiles
+from retint.vision.runtime import Network
+
+WEIGHTS = Path(__file__).with_suffix(".onnx")
+TABLE_SIZE = 33
+
+_network = Network(WEIGHTS.read_bytes)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What the network makes of a photo."""
+
+    mapping: TableMap
+    sound: float
+    """The probability that nothing is wrong with it."""
+    monochrome: float
+    """The probability that it is a black-and-white or toned print."""
+
+
+def predict_correction(samples: Samples, palette: Floats) -> Correction:
+    nodes = identity_table(TABLE_SIZE)
+    restored, (sound, _, monochrome) = _network(
+        colors=samples.colors,
+        neighbors=samples.neighbors,
+        prior=samples.probabilities,
+        palette=palette,
+        quantiles=channel_quantiles(samples.tones.T),
+        queries=nodes.reshape(-1, 3),
+    )
+    return Correction(TableMap(Lut(restored.reshape(nodes.shape)), SRGB), float(sound), float(monochrome))

@@ -1,0 +1,87 @@
+"""From a photo, or a few frames of a shot, to what is wrong with it and the colour map that mends it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from retint.color.baking import TableMap, bake, nearest_rgb
+from retint.color.difference import delta_e
+from retint.color.lut import Lut, identity_table
+from retint.color.space import SRGB
+from retint.colormap.levels import Levels
+from retint.core.arrays import Floats
+from retint.core.blas import serial_blas
+from retint.io.picture import Picture
+from retint.restoration.network import TABLE_SIZE, Correction, predict_correction
+from retint.restoration.photograph import Photograph, crop_photograph
+from retint.restoration.sampling import Samples, sample_pixels
+from retint.vision.filters import resize
+from retint.vision.monochrome import is_monochrome
+from retint.vision.planes import stretched
+from retint.vision.prior import PriorPrediction, predict_prior
+
+Kind: TypeAlias = Literal["color", "monochrome"]
+
+_TOKENS, _STRIDE, _PIXELS_PER_TOKEN = 400, 2, 7
+"""The network is trained on pictures of this size, and its quantiles depend on it."""
+_SOUND_PROBABILITY = 0.5
+_LEAST_CHANGE = 2.0
+"""A smaller mean CIEDE2000 is within the estimate's own error, and not worth a new file."""
+_MONOCHROME_PROBABILITY = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Restoration:
+    kind: Kind
+    mapping: TableMap
+    change: float
+    """The mean CIEDE2000 by which the map moves the photograph."""
+    is_sound: bool
+    levels: Levels | None = None
+    """For a monochrome print: the map's change of tones alone."""
+
+
+@serial_blas()
+def estimate_restoration(pictures: Sequence[Picture]) -> Restoration:
+    """One restoration for all the pictures."""
+    photographs = [found for picture in pictures if (found := crop_photograph(picture))]
+    if not photographs:
+        return Restoration("color", TableMap(Lut(identity_table(2)), SRGB), change=0.0, is_sound=True)
+    priors = [predict_prior(_grey_of(each), tokens=_TOKENS, stride=_STRIDE) for each in photographs]
+    samples = _pooled_samples(photographs, priors)
+    correction = predict_correction(samples, priors[0].palette)
+    colors = np.concatenate([each.lab[each.inside] for each in photographs])
+    if _is_monochrome_print(photographs, correction):
+        levels = Levels.fit(colors[:, 0])
+        mapping = TableMap(bake(lambda lab: levels(lab) * np.array([1, 0, 0], np.float32), SRGB, TABLE_SIZE), SRGB)
+        change = _mean_change(mapping, colors)
+        return Restoration("monochrome", mapping, change, change < _LEAST_CHANGE, levels)
+    change = _mean_change(correction.mapping, colors)
+    is_sound = correction.sound > _SOUND_PROBABILITY or change < _LEAST_CHANGE
+    return Restoration("color", correction.mapping, change, is_sound)
+
+
+def _grey_of(photograph: Photograph) -> Floats:
+    return stretched(np.ascontiguousarray(photograph.lab[..., 0]))
+
+
+def _pooled_samples(photographs: Sequence[Photograph], priors: Sequence[PriorPrediction]) -> Samples:
+    found = []
+    for photograph, prior in zip(photographs, priors, strict=True):
+        shape = tuple(side * _PIXELS_PER_TOKEN for side in prior.features.shape[:2])
+        coverage = resize(photograph.inside.astype(np.float32), shape)
+        found.append(sample_pixels(nearest_rgb(resize(photograph.lab, shape)), prior, coverage > 0.9 * coverage.max()))
+    return Samples(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _is_monochrome_print(photographs: Sequence[Photograph], correction: Correction) -> bool:
+    """A badly faded colour print looks toned too, but the network sees that its hues follow what it shows."""
+    looks_toned = all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs)
+    return looks_toned or correction.monochrome > _MONOCHROME_PROBABILITY
+
+
+def _mean_change(mapping: TableMap, colors: Floats) -> float:
+    few = colors[:: max(1, len(colors) // 5000)]
+    return float(delta_e(few, mapping(few)).mean())
