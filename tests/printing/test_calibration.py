@@ -1,6 +1,7 @@
 """The printer and the scanner here are simulated: see looks.py."""
 
-import cv2
+import zlib
+
 import numpy as np
 import pytest
 from looks import difference, photo, printed, scanned
@@ -19,11 +20,6 @@ def error(correction, pixels):
 
 def printable(name):
     return printed(photo(name))
-
-
-@pytest.fixture(scope="module")
-def chart():
-    return cv2.resize(np.asarray(retint.chart()), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
 
 
 @pytest.fixture(scope="module")
@@ -111,3 +107,9 @@ def test_the_chart_fits_a4_and_letter(tmp_path):
     assert 180 < width <= 210 - 20
     assert 230 < height <= 279.4 - 20
     assert image.info["icc_profile"]
+
+
+def test_the_chart_has_the_patches_of_the_first_release():
+    # Users keep their printed charts, and the studio pairs a scan with today's.
+    patches = np.ascontiguousarray(np.asarray(retint.chart())[120:-80:80, 120:-80:80])
+    assert zlib.crc32(patches) == 3258305556

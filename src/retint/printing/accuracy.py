@@ -14,8 +14,8 @@ from retint.printing.probe_colors import photo_colors
 
 _MISFIT_SHARE = 0.5
 """Of the model's misfit, about this much is its own error. The rest is the scan's noise, which is not printed."""
-_PROCESSING_SHARE = 0.5
-"""Where a camera's processing was undone without a ColorChecker, about this much more is taken to remain."""
+_PAPER_SHARE = 0.5
+"""An error in the white of the paper shifts the darker colours by less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +45,17 @@ class Accuracy:
     @cached_property
     def expected(self) -> Floats:
         """(n,): the same after correction, with what the measurement may be off by."""
-        processing = max(each.capture.processing * each.capture.rough for each in self.printer.prints)
-        error = np.hypot(_MISFIT_SHARE * self.misfit, _PROCESSING_SHARE * processing)
+        camera = max(each.capture.camera_error for each in self.printer.prints)
+        error = np.linalg.norm([_MISFIT_SHARE * self.misfit, _PAPER_SHARE * self.paper_error, camera])
         return np.asarray(np.hypot(delta_e(self.colors, self.corrected_print(self.colors)), error))
 
     @property
     def misfit(self) -> float:
         return float(self.printer.misfits.mean())
+
+    @property
+    def paper_error(self) -> float:
+        return max(each.paper.error for each in self.printer.prints)
 
     def facts(self) -> dict[str, Any]:
         before, expected = float(self.before.mean()), float(self.expected.mean())
@@ -63,7 +67,7 @@ class Accuracy:
             "delta_e_misfit": round(self.misfit, 2),
             "measured_on": "typical photos" if self.on_typical_photos else "the originals",
             "black": round(float(self.printer.forward(np.zeros((1, 3), np.float32))[0, 0]), 1),
-            "paper": linear_to_lab(self.printer.prints[0].paper).astype(float).round(1).tolist(),
+            "paper": linear_to_lab(self.printer.prints[0].paper.color).astype(float).round(1).tolist(),
             "uneven_light": round(max(each.unevenness for each in captures), 2),
             "glare": round(max(each.glare for each in captures), 3),
             "photographed": any(each.photographed for each in captures),

@@ -17,6 +17,7 @@ from retint.core.arrays import Floats
 from retint.printing.color_checker import EDITIONS, ColorChecker
 from retint.printing.illumination import Illumination, LightRegression
 from retint.printing.pcs import from_pcs
+from retint.printing.sampling import CLIPPED
 
 _RAMP = np.linspace(0, 1, 257)
 _LEGENDRE = np.polynomial.legendre.legvander(_RAMP[:-1] + _RAMP[1:] - 1, 4)[:, 1:]
@@ -30,15 +31,23 @@ _GRADIENT_SPREAD = 0.01
 """Of the light across the ColorChecker, beyond what the print suggests, for each standard deviation of its places."""
 _PATCH_ERROR = 0.5
 """In L*a*b*: how well a patch is known, from the card's own tolerance and the scan's noise."""
+_CHROMA_TOLERANCE = 0.03
+"""Its growth in a* and b* with chroma, about as in CIEDE2000."""
+_CRUSHED = 0.001
+"""Linear. A channel below this may have been cut off at black."""
 
 # Without a ColorChecker.
-_CONTRAST_SPREAD = 0.15
-_LEAST_UNEVENNESS = 0.12
+_CONTRAST = np.array([0, -0.15, 0, 0])
+"""A usual S-curve. The light cannot reveal a power law, so the curve is taken to have this shape."""
+LEAST_UNEVENNESS = 0.1
 """In more even light, the same colour is not seen at enough different exposures."""
-_LEAST_CONTRAST = 0.06
-"""Less than this is within the error of the estimate, and is left alone."""
+_LEAST_CONTRAST = 0.6
+"""A smaller multiple of the S-curve is within the error of the estimate, and is left alone."""
 _BRIGHTEST_INK = 1.03
 """No print reflects more green or blue than its paper, but for noise. Yellow ink does exceed it in sRGB's red."""
+_VIVID = 15
+_SATURATIONS = np.arange(0, 0.4, 0.02)
+"""The least of these that brings the colours above that chroma under the limit is taken out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,8 @@ class Camera:
     black: Floats = field(default_factory=lambda: np.zeros(3))
     matrix: Floats = field(default_factory=lambda: np.eye(3))
     """From the linear values before the curve to true ones."""
+    misfit: float | None = None
+    """The median CIEDE2000 that it leaves on the ColorChecker, if it was fitted to one."""
 
     def undone(self, seen: Floats) -> Floats:
         """(n, 3) linear sRGB in the file to linear sRGB in the scene."""
@@ -65,33 +76,33 @@ class Camera:
         return np.asarray(_linear(straight) @ (np.linalg.inv(to_space) @ self.matrix).T)
 
 
-def fit_to_color_checker(checker: ColorChecker, regression: LightRegression, space: RgbSpace) -> tuple[Camera, float]:
-    """The camera, and the median CIEDE2000 that it leaves on the card. The edition that fits better is taken."""
-    camera, misfit = Camera(space), np.inf
+def fit_to_color_checker(checker: ColorChecker, regression: LightRegression, space: RgbSpace) -> Camera:
+    """Fit all of the model, to whichever edition of the card it fits better."""
+    camera = Camera(space)
     for _ in range(2):  # the light on the card follows from that on the print, which depends on the camera
         light, _ = regression.fit(camera.undone(regression.samples.seen))
         fits = [_fit_edition(checker, from_pcs(edition), light, space) for edition in EDITIONS]
-        camera, misfit = min(fits, key=lambda fit: fit[1])
-    return camera, misfit
+        camera = min(fits, key=lambda fit: fit.misfit or 0)
+    return camera
 
 
 def fit_to_chart(regression: LightRegression, space: RgbSpace) -> Camera:
     """Radiometric self-calibration: a tone curve makes the light seem to fall off more in some tones than in others."""
     samples, plain = regression.samples, Camera(space)
     camera, (light, _) = plain, regression.fit(samples.seen)
-    if light.unevenness > _LEAST_UNEVENNESS:
-        contrast, step = 0.0, 0.01
+    if light.unevenness > LEAST_UNEVENNESS:
+        contrast, step = 0.0, 0.05
+        nudged = Camera(space, step * _CONTRAST).undone
         for _ in range(3):
             linear, gain = camera.undone(samples.seen), light.gain(samples.places)
-            nudged = _with_contrast(plain, step).undone
-            effect = linear_to_lab(nudged(linear / gain))[:, 0] - linear_to_lab(nudged(linear) / gain)[:, 0]
-            light, more = regression.fit(linear, effect / step, _CONTRAST_SPREAD)
+            effect = linear_to_lab(nudged(linear / gain)) - linear_to_lab(nudged(linear) / gain)
+            light, (more,) = regression.fit(linear, effect[:, :1] / step)
             contrast += more
-            camera = _with_contrast(plain, contrast)
+            camera = Camera(space, contrast * _CONTRAST)
         camera = camera if contrast > _LEAST_CONTRAST else plain
         light, _ = regression.fit(camera.undone(samples.seen))
-    white, vivid = samples.sent[:, 0] > 99.5, np.hypot(*samples.sent[:, 1:].T) > 15
-    for saturation in np.arange(0, 0.4, 0.02) if white.any() else ():
+    white, vivid = samples.white, np.hypot(*samples.sent[:, 1:].T) > _VIVID
+    for saturation in _SATURATIONS if white.any() else ():
         camera = replace(camera, saturation=float(saturation))
         linear = light.removed(camera.undone(samples.seen), samples.places)
         if np.quantile(linear[vivid, 1:] / np.median(linear[white, 1:], 0), 0.99, 0).max() < _BRIGHTEST_INK:
@@ -99,13 +110,9 @@ def fit_to_chart(regression: LightRegression, space: RgbSpace) -> Camera:
     return camera
 
 
-def _with_contrast(camera: Camera, contrast: float) -> Camera:
-    return replace(camera, tone=np.array([0, -contrast, 0, 0]))
-
-
-def _fit_edition(checker: ColorChecker, true: Floats, light: Illumination, space: RgbSpace) -> tuple[Camera, float]:
+def _fit_edition(checker: ColorChecker, true: Floats, light: Illumination, space: RgbSpace) -> Camera:
     seen, in_file = lab_to_linear(checker.seen), lab_to_linear(checker.seen, space)
-    usable = ((in_file > 0.001) & (in_file < 0.975)).all(1)  # a clipped patch says nothing exact
+    usable = ((in_file > _CRUSHED) & (in_file < CLIPPED)).all(1)  # a clipped patch says nothing exact
     offsets = checker.places - checker.places.mean(0)
     gains, across = np.exp(offsets @ light.weights[0, :2])[:, None], offsets / offsets.std(0)
     groups = _TONE_SPREADS, [_SATURATION_SPREAD, _BLACK_SPREAD], [_BLACK_TINT_SPREAD] * 3, [_MATRIX_SPREAD] * 9
@@ -120,11 +127,11 @@ def _fit_edition(checker: ColorChecker, true: Floats, light: Illumination, space
 
     def errors(scores: Floats) -> Floats:
         weights = np.ones((24, 3))
-        weights[:, 1:] = 1 / (1 + 0.03 * np.hypot(true[:, 1:2], true[:, 2:]))  # about as CIEDE2000 counts chroma
+        weights[:, 1:] = 1 / (1 + _CHROMA_TOLERANCE * np.hypot(true[:, 1:2], true[:, 2:]))
         return np.asarray(((unpacked(scores)[1] - true) * weights)[usable].ravel() / _PATCH_ERROR)
 
     camera, fitted = unpacked(_least_squares(errors, len(spreads)))
-    return camera, float(np.median(np.where(usable, delta_e(fitted, true), np.inf)))
+    return replace(camera, misfit=float(np.median(np.where(usable, delta_e(fitted, true), np.inf))))
 
 
 def _least_squares(errors: Callable[[Floats], Floats], count: int) -> Floats:

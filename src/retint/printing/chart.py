@@ -19,7 +19,6 @@ _PATCH, _COLUMNS, _ROWS = 80, 26, 34
 _EDGE = 80
 """With the patches, 190 × 244 mm: inside the margins of both A4 and Letter."""
 _HEIGHT, _WIDTH = _ROWS * _PATCH + 2 * _EDGE, _COLUMNS * _PATCH + 2 * _EDGE
-PATCHES_ACROSS = _WIDTH / _PATCH
 _NOTE = "Retint chart. Print it as you print photos, let it dry, and scan the whole page."
 _CENTRE = 0.36
 """The share of a patch's side that is measured. The rest is mixed with its neighbours by blur and JPEG."""

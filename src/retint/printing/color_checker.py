@@ -37,6 +37,8 @@ _PITCH, _MARGIN = 80, 2
 """The card is straightened to this many pixels from patch to patch, with so many patches of room around it."""
 _CENTRE = 16
 """Pixels measured on each side of a patch's centre, in the straightened card."""
+_LEAST_CORRELATION = 0.7
+"""With the card's L*, a* and b*. The detector also reports clutter, which has far less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,11 @@ def find_color_checker(scan: Floats, placement: Placement) -> ColorChecker | Non
         centres = cv2.perspectiveTransform(better[None], to_scan)[0]
         card, _ = _straightened(scan, straight, centres)
     patches = [card[y - _CENTRE : y + _CENTRE, x - _CENTRE : x + _CENTRE] for x, y in straight.astype(int)]
+    seen = np.median(patches, (1, 2))
+    if not (np.diag(np.corrcoef(seen.T, EDITIONS[0].T), 3) > _LEAST_CORRELATION).all():
+        return None
     places = cv2.perspectiveTransform(centres[None], np.linalg.inv(placement.to_scan))[0]
-    return ColorChecker(np.median(patches, (1, 2)), places)
+    return ColorChecker(seen, places)
 
 
 def _bgr(lab: Floats) -> Pixels:

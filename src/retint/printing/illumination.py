@@ -22,8 +22,9 @@ _COLOR_SPREAD = 10
 """Of each colour term's weight, in L*."""
 _SMOOTH_SPREADS = np.array([0.1, 0.005])
 """How much light and glare are expected to vary from side to side, as shares of white."""
-_LOCAL_SPREADS = np.array([0.02, 0.002])
-"""The same for shadows and reflections on a part of the page."""
+_LOCAL_SPREADS = np.array([0.03, 0.004])
+"""The same for shadows and reflections on a part of the page, to start with."""
+_QUADRATIC = 5
 _BUMPS = np.mgrid[-1:1:7j, -1:1:9j].reshape(2, -1).T
 _BUMP_WIDTH = 0.22
 _PAGE = np.mgrid[-0.9:0.9:15j, -0.9:0.9:15j].reshape(2, -1).T
@@ -69,32 +70,35 @@ class LightRegression:
         sent = self.samples.sent
         clusters = find_objects(Pairs(sent, sent, np.ones(len(sent), np.float32)), _CLUSTERS, rng)
         self._colors, self._places = terms(sent, clusters), _place_terms(self.samples.places).astype(np.float32)
-        self._used = self._places.shape[1] if local else self._places.shape[1] - len(_BUMPS)
-        spreads = np.column_stack([_SMOOTH_SPREADS] * 5 + [_LOCAL_SPREADS] * len(_BUMPS))[:, : self._used]
-        self._precisions = np.r_[np.full(self._colors.shape[1], _COLOR_SPREAD), spreads.ravel()] ** -2.0
+        self._used = self._places.shape[1] if local else _QUADRATIC
 
-    def fit(self, linear: Floats, extra: Floats | None = None, spread: float = 1) -> tuple[Illumination, float]:
+    def fit(self, linear: Floats, extra: Floats | None = None) -> tuple[Illumination, Floats]:
         """Robust Gauss-Newton for the (n, 3) colours of `samples`.
 
-        `extra` (n,) is one more term of L*. Its weight is returned too, and expected within `spread`.
+        `extra` (n, k) are more terms of L*, whose weights are expected to be standard normal, and are returned too.
         """
         count, places = len(linear), self._places[:, : self._used]
-        extra = np.zeros(count) if extra is None else extra
-        precision = np.diag(np.r_[spread**-2, self._precisions])
+        extra = np.zeros((count, 0)) if extra is None else extra
         light, trust = Illumination(np.zeros((2, self._places.shape[1]))), np.ones(count)
+        spreads = np.column_stack([_SMOOTH_SPREADS] * _QUADRATIC + [_LOCAL_SPREADS] * (self._used - _QUADRATIC))
         for _ in range(_ROUNDS):
             lightness = linear_to_lab(light.removed(linear, self.samples.places))[:, 0]
             root = (np.maximum(lightness, 8)[:, None] + 16) / 116
             per_gain, per_glare = 116 / 3 * root, 116 / 3 / root**2 / light.gain(self.samples.places)
             field = np.hstack([places * per_gain, places * per_glare])
-            design = np.column_stack([extra, self._colors, field]).astype(np.float32)
+            design = np.hstack([extra, self._colors * _COLOR_SPREAD, field * spreads.ravel()], dtype=np.float32)
             shifts = lightness - self.samples.sent[:, 0] + field @ light.weights[:, : self._used].ravel()
             weighted = design.T * (trust * _OBSERVATIONS / count).astype(np.float32)
-            solution = np.linalg.solve(weighted @ design + precision, weighted @ shifts)
-            light.weights[:, : self._used] = solution[-2 * self._used :].reshape(2, -1)
-            errors = np.abs(design @ solution - shifts)
+            covariance = np.linalg.inv(weighted @ design + np.eye(design.shape[1]))
+            scores = covariance @ (weighted @ shifts)
+            of_field, variances = (each[-spreads.size :].reshape(2, -1) for each in (scores, np.diag(covariance)))
+            light.weights[:, : self._used] = of_field * spreads
+            errors = np.abs(design @ scores - shifts)
             trust = 1 / (1 + (errors / (3 * np.median(errors) + 0.1)) ** 2)
-        return light, float(solution[0])
+            # MacKay's evidence update: the bumps get as much freedom as this print needs, and none on an even one.
+            size, determined = (each[:, _QUADRATIC:].sum(1, keepdims=True) for each in (of_field**2, 1 - variances))
+            spreads[:, _QUADRATIC:] *= np.sqrt(size / np.maximum(determined, 1e-6))
+        return light, scores[: extra.shape[1]]
 
 
 def _place_terms(places: Floats) -> Floats:

@@ -25,7 +25,7 @@ from retint.printing.color_checker import find_color_checker
 from retint.printing.illumination import LightRegression
 from retint.printing.inversion import INTENTS, invert
 from retint.printing.printer import Printer, equalize_exposures, fit_printer
-from retint.printing.prints import Print, as_pairs, paper_white, without_burnt_paper
+from retint.printing.prints import Print, paper_white, relative_to, usable_pairs
 from retint.printing.sampling import locate_print, sample_border, sample_print
 from retint.printing.verdict import judge
 
@@ -79,28 +79,29 @@ def measure_print(original: Picture, scan: Picture, rng: np.random.Generator) ->
     """Read one print from its scan, free of the camera, the light and the paper's tint. Refuse it if it cannot be."""
     sent, seen = _on_paper(original), scan.preview(_SCAN_SIDE).lab
     chart, names = is_chart(sent.lightness), (original.name, scan.name)
-    placement = checks.check_placement(locate_print(sent, seen), *names, chart=chart)
+    placement = checks.check_placement(locate_print(sent, seen), *names)
     samples = sample_print(sent, placement, scan.space, rng, chart=chart)
     checks.check_subject(samples, *names, chart=chart)
     checks.check_exposure(samples, scan.name)
 
     regression = LightRegression(samples, rng, local=chart)
     if checker := find_color_checker(seen, placement):
-        camera, misfit = fit_to_color_checker(checker, regression, scan.space)
-        checks.check_color_checker(misfit, scan.name)
+        camera = fit_to_color_checker(checker, regression, scan.space)
+        checks.check_color_checker(camera, scan.name)
     else:
         camera = fit_to_chart(regression, scan.space) if chart else Camera(scan.space)
     light, _ = regression.fit(camera.undone(regression.samples.seen))
     evened = samples.showing(light.removed(camera.undone(samples.seen), samples.places))
 
-    pairs = as_pairs(without_burnt_paper(evened, rng) if chart else evened)
-    border, border_places = sample_border(placement)
-    paper = paper_white(pairs, light.removed(camera.undone(border), border_places), rng)
-    capture = describe_capture(scan, placement, camera, light, paper, color_checker=checker is not None)
-    measured = Print(pairs, sent.sample(_ORIGINAL_COLORS, rng), np.ones(3, np.float32), capture).scaled(1 / paper)
-    checks.check_glare(light, paper, scan.name)
-    checks.check_black(measured.pairs, paper, scan.name)
-    return measured
+    pairs, (border, border_places) = usable_pairs(evened, rng, chart=chart), sample_border(placement)
+    border = light.removed(camera.undone(border), border_places)
+    paper = paper_white(pairs, border[:0] if chart else border, rng)  # the chart has a bare margin of its own
+    pairs = relative_to(paper.color, pairs)
+    capture = describe_capture(scan, placement, camera, light, paper.color, chart=chart)
+    checks.check_glare(light, pairs, paper.color, scan.name)
+    checks.check_processing(capture, scan.name)
+    checks.check_black(pairs, paper.color, scan.name)
+    return Print(pairs, sent.sample(_ORIGINAL_COLORS, rng), chart, paper, capture)
 
 
 def fresh_correction(correction: ColorMap, wanted: str) -> PrintCorrection:

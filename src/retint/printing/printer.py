@@ -1,7 +1,7 @@
 """The forward model of a printer, fitted to its prints."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from retint.colormap.object_map import ObjectMap
 from retint.colormap.pairs import Pairs
 from retint.colormap.regression import MapPrior, fit_map
 from retint.core.arrays import Array, Floats
-from retint.printing.prints import WHITE, Print, gap_to_white
+from retint.printing.prints import WHITE, Paper, Print, relative_to
 from retint.printing.probe_colors import swatches
 from retint.vision.components import k_means
 
@@ -27,6 +27,8 @@ _PRIOR = MapPrior(
     local=(1, 1),
     least_slope=0.1,
 )
+_CHART_PRIOR = replace(_PRIOR, observations=150_000)
+"""The centres of patches are measured far more exactly than the pixels of a photo."""
 _PRINTS_IN_FULL = 3
 """More prints are thinned to this many prints' worth of samples."""
 _BARE_SHARE, _BARE_WEIGHT = 0.01, 5
@@ -78,25 +80,30 @@ def fit_printer(prints: Sequence[Print], space: RgbSpace, rng: np.random.Generat
 
 
 def equalize_exposures(prints: Sequence[Print], rng: np.random.Generator) -> Sequence[Print]:
-    """Each scan has its own estimate of the paper. That of the print with the whitest colours is used for all."""
+    """Each scan has its own estimate of the paper. All are brought to the surest, by the colours that they share."""
     if len(prints) == 1:
         return prints
-    anchor = min(prints, key=lambda each: gap_to_white(each.pairs))
+    anchor = min(prints, key=lambda each: each.paper.error)
     forward = _fit_forward([anchor], rng)
-    return [each if each is anchor else each.scaled(_gain(each.pairs, anchor.pairs, forward)) for each in prints]
+
+    def equalized(other: Print) -> Print:
+        common = other.pairs[np.isin(_cells(other.pairs), _cells(anchor.pairs))]
+        common = common[common.before[:, 0] > _LEAST_LIGHTNESS]
+        if other is anchor or len(common) < _LEAST_COMMON:
+            return other
+        ratio = lab_to_linear(common.after).sum(0) / lab_to_linear(forward(common.before)).sum(0)
+        paper = Paper(other.paper.color * ratio, anchor.paper.error)
+        return replace(other, pairs=relative_to(ratio, other.pairs), paper=paper)
+
+    return [equalized(each) for each in prints]
 
 
 def _fit_forward(prints: Sequence[Print], rng: np.random.Generator) -> ObjectMap:
     pairs = Pairs.joined([each.pairs[:: -(-len(prints) // _PRINTS_IN_FULL)] for each in prints])
     bare = np.repeat(WHITE, round(len(pairs) * _BARE_SHARE), 0)
-    return fit_map(Pairs.joined([pairs, Pairs(bare, bare, np.full(len(bare), _BARE_WEIGHT, np.float32))]), _PRIOR, rng)
+    prior = _CHART_PRIOR if any(each.chart for each in prints) else _PRIOR
+    return fit_map(Pairs.joined([pairs, Pairs(bare, bare, np.full(len(bare), _BARE_WEIGHT, np.float32))]), prior, rng)
 
 
-def _gain(other: Pairs, anchor: Pairs, forward: ObjectMap) -> Floats:
-    def cells(pairs: Pairs) -> Array:
-        return np.asarray((pairs.before // _CELL).astype(int) @ (1, 100, 10_000))
-
-    common = other[np.isin(cells(other), cells(anchor)) & (other.before[:, 0] > _LEAST_LIGHTNESS)]
-    if len(common) < _LEAST_COMMON:
-        return np.ones(3, np.float32)
-    return np.asarray(lab_to_linear(forward(common.before)).sum(0) / lab_to_linear(common.after).sum(0))
+def _cells(pairs: Pairs) -> Array:
+    return np.asarray((pairs.before // _CELL).astype(int) @ (1, 100, 10_000))

@@ -17,7 +17,9 @@ GREYS = {"black": 0.08, "grey": 0.5, "white": 0.96}
 _COUNT = 4000
 _LIGHTNESS_SHAPE = 1.3, 1.45
 """A beta distribution with its quartiles near L* 27 and 68."""
-_CHROMA_SHAPE, _MEAN_CHROMA = 1.5, 17
+_CHROMA_SHAPE, _MEAN_CHROMA = 1.2, 18
+_WHITE_SHARE = 0.03
+"""Blown highlights."""
 _HUE_FAMILIES = np.array([(0.6, 75, 35), (0.2, 260, 25), (0.2, 0, 360)])
 """Share, mean and spread in degrees: skin, earth and foliage; sky and water; everything else."""
 
@@ -36,6 +38,7 @@ def photo_colors() -> Floats:
     rng = np.random.RandomState(0)
     lightness = 100 * rng.beta(*_LIGHTNESS_SHAPE, _COUNT)
     chroma = rng.gamma(_CHROMA_SHAPE, _MEAN_CHROMA / _CHROMA_SHAPE, _COUNT)
+    lightness[: round(_WHITE_SHARE * _COUNT)], chroma[: round(_WHITE_SHARE * _COUNT)] = 100, 0
     family = _HUE_FAMILIES[rng.choice(len(_HUE_FAMILIES), _COUNT, p=_HUE_FAMILIES[:, 0])]
     hue = np.radians(rng.normal(family[:, 1], family[:, 2]))
     return nearest_lab(np.column_stack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)]), SRGB)

@@ -23,7 +23,8 @@ _BORDER = 0.03
 """How far outside the picture the bare paper is looked for, as a share of the longer side."""
 _CROP_MARGIN = 0.15
 """Kept around a print that is small in the frame, as a share of its size."""
-_CLIPPED = 0.975
+_BARE = 99.5
+CLIPPED = 0.975
 """Linear. A channel above this, 252 of 255 in sRGB, may have been brighter than the file can say."""
 
 
@@ -73,6 +74,11 @@ class Samples:
     def __getitem__(self, chosen: Array | slice) -> "Samples":
         return Samples(self.sent[chosen], self.seen[chosen], self.places[chosen], self.clipped[chosen])
 
+    @property
+    def white(self) -> Array:
+        """(n,): where no ink was sent."""
+        return self.sent[:, 0] > _BARE
+
     def showing(self, seen: Floats) -> "Samples":
         return replace(self, seen=seen.astype(np.float32))
 
@@ -105,7 +111,7 @@ def sample_print(
     pixels = both.varied_pixels(_SAMPLE_COUNT, rng)
     pairs, (rows, columns) = both.pairs_at(pixels), np.divmod(pixels, weight.shape[1])
     places = (np.column_stack([columns, rows]) + 0.5) / weight.shape[::-1] * 2 - 1
-    return Samples(pairs.before, lab_to_linear(pairs.after), places, lab_to_linear(pairs.after, space) > _CLIPPED)
+    return Samples(pairs.before, lab_to_linear(pairs.after), places, lab_to_linear(pairs.after, space) > CLIPPED)
 
 
 def sample_border(placement: Placement) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from retint.printing.checks import missing_inks
 _ACCURATE = 2
 """Prints this close to their originals need nothing."""
 _LEAST_GAIN = 0.5
-_MOST_MISFIT = 2
+_MOST_MISFIT, _MOST_PAPER_ERROR = 2, 2
 _MOST_LEFT = 0.6
 """A good correction leaves less than this share of the error."""
 
@@ -61,7 +61,7 @@ def judge(accuracy: Accuracy) -> Verdict:
             "poor",
             f"The printer prints no {' and no '.join(lacking)}.",
             f"No correction can replace a missing ink ({figures}).",
-            "Check the cartridges and clean the nozzles, then print and scan again.",
+            "Do not use it. Check the cartridges and clean the nozzles, then print and scan again.",
         )
     prints, rough = _faults(accuracy), any(each.capture.rough for each in printer.prints)
     if expected > before + _LEAST_GAIN or (expected > before > _ACCURATE):
@@ -77,6 +77,20 @@ def judge(accuracy: Accuracy) -> Verdict:
             prints,
             f"The correction is rough, because a camera adds contrast and colour of its own ({figures}).",
             "Try it on one print. For a true one, use a scanner, or lay a ColorChecker beside the print.",
+        )
+    if max(each.capture.camera_error for each in printer.prints) > _MOST_MISFIT:
+        return Verdict(
+            "rough",
+            prints,
+            f"The correction is rough, because the ColorChecker's colours fit the camera only loosely ({figures}).",
+            "Photograph both again in soft daylight, with HDR and filters off.",
+        )
+    if accuracy.paper_error > _MOST_PAPER_ERROR:
+        return Verdict(
+            "rough",
+            prints,
+            f"The correction is rough, because the scan does not show the paper's own white ({figures}).",
+            "Scan the print with its white border, and dark enough that the paper is not pure white.",
         )
     if accuracy.misfit > _MOST_MISFIT:
         return Verdict(
