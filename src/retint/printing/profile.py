@@ -10,6 +10,7 @@ from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.errors import UsageError
 from retint.core.files import PathLike, whole_file
+from retint.core.wording import option
 from retint.io.icc_writing import D50_TAG, NO_COPYRIGHT_TAG, description_tag, profile_bytes, table_tag
 from retint.io.outputs import guard_output
 from retint.printing.inversion import INTENTS, invert
@@ -30,7 +31,9 @@ def check_profile_request(path: PathLike, method: str) -> None:
     if not str(path).lower().endswith((".icc", ".icm")):
         raise UsageError(f"{path}: a profile's name ends in .icc or .icm.")
     if method == "paper":
-        raise UsageError("The paper's method has no rendering intents, so it makes no profile. Use the default method.")
+        raise UsageError(
+            f"The paper's method has no intents, so it makes no profile. Leave out {option('method', 'paper')}."
+        )
 
 
 @serial_blas()

@@ -12,6 +12,7 @@ from retint.colormap.color_map import ColorMap
 from retint.core.files import PathLike
 from retint.io.display import hue_sweep
 from retint.loading import load
+from retint.printing.verdict import saved_verdict
 from retint.reports.forest_figures import ForestFigures
 from retint.reports.page import Html, Report, gallery, table, tag
 
@@ -27,7 +28,9 @@ class Inspection(Report):
 
     def lines(self) -> list[tuple[str, str]]:
         """The facts as names and short texts."""
-        return [(name.replace("_", " "), _text(fact)) for name, fact in self.facts.items()]
+        verdict = saved_verdict(self.facts)
+        facts = {**self.facts, "verdict": " ".join(verdict.sentences)} if verdict else self.facts
+        return [(name.replace("_", " "), _text(fact)) for name, fact in facts.items()]
 
     def body(self) -> list[Html]:
         parts = [table(("", ""), self.lines())]

@@ -56,7 +56,7 @@ class PrintReport(Report, Figure):
 
     def draw(self) -> Pixels:
         parts = [_text(judge(self.accuracy).sentences, 18)]
-        parts.append(_text(("; ".join(f"{name}: {value}" for name, value in self.measurements().items()) + ".",), 14))
+        parts.append(_text(tuple(f"{name}: {value}" for name, value in self.measurements().items()), 14))
         for caption, pixels in self.figures().items():
             parts += [_text((caption,), 14), pixels]
         return np.vstack(parts)
