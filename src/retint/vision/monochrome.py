@@ -1,45 +1,99 @@
-"""Telling grey and toned pictures from colour ones."""
+"""Telling grey and toned pictures from colour ones, by a tiny network that `training/monochrome` fits."""
 
+import os
+from functools import cache
+from pathlib import Path
+
+import cv2
 import numpy as np
+from safetensors.numpy import load_file
 
 from retint.core.arrays import Array, Floats
+from retint.core.errors import MissingError
 from retint.vision.filters import resize, scaled_shape
-from retint.vision.mounts import find_photograph
+from retint.vision.mounts import bounds_of, find_photograph
+from retint.vision.planes import stretched
+from retint.vision.toning import SIDE, residual_correlation, shrink_along_toning, toning_statistics
+from retint.vision.weights import FILE_NAME, REPOSITORY, REVISION
 
-_MOST_RESIDUAL_WARM, _MOST_RESIDUAL_COLD = 7.0, 5.8
-"""Haze, snow and sea make real photos nearly all blue far more often than a cyanotype does."""
-_MOST_OFF_HUE = 9.0
-_MOST_TONE = 45.0
+f32 = np.float32
+WEIGHTS = Path(__file__).with_suffix(".safetensors")
+_NEUTRAL_CHROMA = 2.0
+"""A picture whose a* and b* all stay below this is plain grey."""
+_SAMPLED_SIDE = 192
+"""The long side at which the picture is sampled and its mount is looked for."""
+_COLOR_LOGIT = -0.4
+"""Odds of 2 to 3 are enough for colour, because replacing true colours is worse than skipping a print."""
+_DOUBTFUL_LOGIT = -3.0
+"""Between this and `_COLOR_LOGIT`, a picture may still be a faded or nearly one-hued colour photo."""
+_SCENE_CORRELATION = 1 / 3
+"""What is left of a scene's colours follows the prior's more closely than this, and stains do not."""
+_PRIOR_TOKENS = 256
 
 
 def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
-    """Whether colour is only a mild, smooth function of lightness and place, as toning and stains are."""
-    if np.abs(lab[..., 1:]).max() < 2:
+    """Whether a picture is black-and-white, however toned, stained or mounted.
+
+    A doubtful picture is also compared with the prior's colours, but only if the backbone's weights are already on
+    this machine: nothing is downloaded.
+
+    Parameters
+    ----------
+    lab : (height, width, 3) float32
+        CIELAB, with L* in 0..100. A preview of a few hundred pixels is enough.
+    alpha : (height, width) float32, optional
+        Opacity in 0..1. Pixels at 0.5 or below are ignored.
+
+    Examples
+    --------
+    >>> is_monochrome(retint.Picture.open("sepia.jpg").preview(448).lab)
+    True
+    """
+    if np.abs(lab[..., 1:]).max() < _NEUTRAL_CHROMA:
         return True
-    shape = scaled_shape(lab.shape, min(128, max(lab.shape[:2])))
-    small = resize(lab, shape)
-    y, x = np.meshgrid(*((np.arange(n) + 0.5) / n * 2 - 1 for n in shape), indexing="ij")
-    # A mount and the very edge of a print have tones of their own.
-    shown: Array = resize(find_photograph(lab[..., 0].copy()).astype(np.float32), shape) > 0.99
-    shown &= np.maximum(np.abs(x), np.abs(y)) < 0.95
+    shape = scaled_shape(lab.shape, min(_SAMPLED_SIDE, max(lab.shape[:2])))
+    samples = cv2.resize(lab, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)  # an average would leave the curve
+    shown = find_photograph(resize(lab[..., 0].copy(), shape))
     if alpha is not None:
-        shown &= resize(alpha, shape) > 0.5
+        shown &= resize((alpha <= 0.5).astype(f32), shape) == 0
     if not shown.any():
         return True
+    window = bounds_of(shown)
+    square, in_square = shrink_along_toning(samples[window], shown[window])
+    logit = color_logit(toning_statistics(square, in_square))
+    if not _DOUBTFUL_LOGIT < logit < _COLOR_LOGIT:
+        return logit < _COLOR_LOGIT
+    if square[in_square, 2].mean() < 0:  # snow, sea and haze are bluish far more often than a print is
+        return False
+    if (expected := _expected_colors(lab[..., 0])) is None:
+        return True
+    expected = resize(resize(expected, shape)[window], (SIDE, SIDE))
+    return residual_correlation(square, expected, in_square) < _SCENE_CORRELATION
 
-    tone, colors, x, y = small[shown, 0] / 50 - 1, small[shown, 1:], x[shown], y[shown]
-    # Toning and stains vary mostly in b*, and a pale portrait in a*. A dark picture has less of every colour.
-    stress = np.array([1.3, 0.9]) / np.clip(np.percentile(small[shown, 0], 99) / 75, 0.4, 1)
-    bends = [np.abs(tone - knot) for knot in (-0.6, -0.3, 0, 0.4)]
-    terms = np.column_stack([np.ones_like(tone), tone, tone * tone, *bends, x, y, x * y])
-    weights = np.ones((len(terms), 1))
-    for _ in range(4):  # robustly, or a small colourful subject would bend the fit towards itself
-        weighed = terms * weights
-        fitted = terms @ np.linalg.solve(weighed.T @ terms + 1e-3 * np.eye(terms.shape[1]), weighed.T @ colors)
-        residual = np.linalg.norm((colors - fitted) * stress, axis=1)
-        weights = 1 / (1 + residual[:, None] ** 2)
-    hue = colors.mean(0) / (np.linalg.norm(colors.mean(0)) + 1e-6)
-    strength = (colors @ hue).clip(0, _MOST_TONE)
-    off_hue = np.linalg.norm(colors - strength[:, None] * hue, axis=1)
-    most_residual = _MOST_RESIDUAL_WARM if hue[1] > 0 else _MOST_RESIDUAL_COLD
-    return bool(np.percentile(residual, 99) < most_residual and np.percentile(off_hue, 95) < _MOST_OFF_HUE)
+
+def color_logit(statistics: Floats) -> float:
+    """The log odds that a picture with these `toning_statistics` is in colour."""
+    network = _network()
+    hidden = np.maximum(statistics @ network["hidden_weights"] + network["hidden_bias"], 0)
+    return float((hidden @ network["output_weights"] + network["output_bias"]).item())
+
+
+@cache
+def _network() -> dict[str, Array]:
+    return load_file(WEIGHTS)
+
+
+def _expected_colors(lightness: Floats) -> Floats | None:
+    """The prior's a*b*, or None if the backbone's weights are not on this machine."""
+    # Few pictures come this far, and these imports are slow.
+    from huggingface_hub import try_to_load_from_cache
+
+    from retint.vision.prior import predict_prior
+
+    downloaded = isinstance(try_to_load_from_cache(REPOSITORY, FILE_NAME, revision=REVISION), str)
+    if not (downloaded or os.environ.get("RETINT_WEIGHTS")):
+        return None
+    try:
+        return predict_prior(stretched(lightness.copy()), tokens=_PRIOR_TOKENS).mean
+    except MissingError:
+        return None

@@ -1,0 +1,1 @@
+"""Training the network that tells monochrome pictures from colour ones."""
