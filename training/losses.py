@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from retint.vision.prior import AFFINITY_BIAS, AFFINITY_SCALE
-
 _SOFTNESS = 4
 """A pixel also counts for palette colours about this much further from it than the nearest."""
+_AFFINITY_SCALE, _AFFINITY_BIAS = 12.0, -8.0
+"""The logit that two pixels share a colour is this straight line in the cosine of their embeddings."""
 _ANCHORS = 64
 _VIVID = 25
 """From this chroma on, a pixel is fully trusted to say which others belong to its object."""
@@ -35,7 +35,7 @@ def affinity_loss(embedding: Tensor, lab: Tensor) -> Tensor:
     targets = _same_color(chromaticity.take_along_dim(anchors, 1), chromaticity)
     cosines = embedding.take_along_dim(anchors, 1) @ embedding.mT
     losses = functional.binary_cross_entropy_with_logits(
-        AFFINITY_SCALE * cosines + AFFINITY_BIAS, targets, reduction="none"
+        _AFFINITY_SCALE * cosines + _AFFINITY_BIAS, targets, reduction="none"
     )
     # Black and white hold no colour, so they say nothing about their object.
     weights = ((lab[..., 0] - 4) / 10).clamp(0.05, 1) * ((99 - lab[..., 0]) / 8).clamp(0.05, 1)

@@ -29,7 +29,7 @@ def run(words):
 
 def test_a_saved_model_colorizes_like_its_references(capsys):
     assert run(f"train refs -o m.retint {QUICK}") == 0
-    assert "small copies" in capsys.readouterr().out
+    assert "3 photos" in capsys.readouterr().out
     assert run("colorize grey.png --model m.retint --confidence sure.png --json") == 0
     assert json.loads(capsys.readouterr().out)["files"][0]["method"] == "local"
     assert run(f"colorize grey.png --like refs/0.png refs/1.png refs/2.png -o out.png {QUICK}") == 0
@@ -56,8 +56,8 @@ def test_a_colour_input_is_skipped_and_named(capsys):
         (f"colorize grey.png --like refs -o grey.png --overwrite {QUICK}", 1, "grey.png"),
         (f"colorize grey.png --like refs --confidence refs/0.png --overwrite {QUICK}", 1, "0.png"),
         ("colorize grey.png --like refs -o truth.png", 1, "--overwrite"),
-        ("colorize grey.png", 2, "--like"),
-        ("colorize grey.png --like refs --hint 1,2", 2, "X,Y,#RRGGBB"),
+        ("colorize grey.png --method local", 2, "--like"),
+        ("colorize grey.png --like refs --hint 1,2", 2, "X,Y,COLOUR"),
         ("colorize grey.png --like refs --patch 3", 2, "--method paper"),
         ("colorize grey.png --model m.retint --trees 3", 2, "retint train"),
         ("colorize grey.png truth.png --like refs --confidence c.png", 2, "one input"),
@@ -100,9 +100,9 @@ def test_inspect_counts_a_forest_and_describes_a_lut(capsys):
     assert run("train refs -o m.retint --method paper --trees 2 --samples 1000 --quiet") == 0
     assert run("inspect m.retint -o m.html --json") == 0
     facts = json.loads(capsys.readouterr().out)
-    assert facts["references"] == ["0.png", "1.png", "2.png"]
+    assert facts["references"] == 3
     assert sum(facts["leaves_by_depth"]) == facts["leaves"] == sum(facts["tests"].values()) + 2
-    assert Path("m.html").read_text("utf-8").count("<img") == 4 + 3
+    assert Path("m.html").read_text("utf-8").count("<img") == 4
     Path("a.cube").write_text("LUT_3D_SIZE 2\n" + "".join(f"{r} {g} {b}\n" for b, g, r in np.ndindex(2, 2, 2)))
     assert run("inspect a.cube -o a.html") == 0
     assert "points: 2" in capsys.readouterr().out

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,18 +49,32 @@ def test_a_saved_model_gives_the_same_pixels(colorizer, tmp_path):
     assert np.array_equal(retint.load(tmp_path / "a.retint").apply(GREY), colorizer.apply(GREY))
 
 
-def test_a_model_of_another_revision_learns_again_from_its_copies(local, tmp_path):
-    local.save(path := tmp_path / "a.retint")
-    file = model_file.read_model(path)
-    copies = {name: file.arrays[name] for name in ("jpegs", "jpeg_sizes", "masks")}
-    model_file.write_model(path, file.kind, file.settings | {"revision": 0}, copies)
-    assert np.array_equal(retint.load(path).apply(GREY), local.apply(GREY))
+def test_a_saved_model_holds_no_picture_no_name_and_no_patches_in_order(mountains, examples, tmp_path):
+    mountains.save(path := tmp_path / "a.retint")
+    retint.inspect(path).save(tmp_path / "a.html")
+    assert b"JFIF" not in path.read_bytes()
+    for photo in (examples / "references").iterdir():
+        assert photo.stem.encode() not in path.read_bytes() + (tmp_path / "a.html").read_bytes()
+    colors = model_file.read_model(path).arrays["patch_tones"].astype(float).sum(1)[:, 0]
+    assert abs(np.corrcoef(colors[:-1], colors[1:])[0, 1]) < 0.1, "neighbours in a picture have like colours"
 
 
-def test_a_newer_format_is_refused(local, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 2)
-        local.save(tmp_path / "a.retint")
+@pytest.mark.parametrize("name", ["local", "paper", "semantic", "library"])
+def test_format_1_opens_and_is_saved_again_without_its_photos(name, examples, backbone, tmp_path):
+    """The files were made by release 0.1.0 from small copies of examples/references."""
+    old, grey = retint.load(Path(__file__).with_name("format1") / f"{name}.retint"), examples / "peaks-grey.jpg"
+    assert old.method == name.replace("library", "semantic")
+    assert len(old.references) == {"semantic": 1, "library": 36}.get(name, 2)
+    assert old.recipe.settings.trees == 2
+    result = np.asarray(old.apply(grey))
+    assert rgb2lab(result)[:60, 300:600, 2].mean() < rgb2lab(result)[-120:, -300:, 2].mean() - 10
+    old.save(path := tmp_path / "new.retint")
+    assert b"JFIF" not in path.read_bytes()
+    assert np.array_equal(retint.load(path).apply(grey), result)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    model_file.write_model(tmp_path / "a.retint", "colorizer", {}, {}, model_file.FORMAT_VERSION + 1)
     with pytest.raises(retint.FileError, match=r"a\.retint.*newer"):
         retint.load(tmp_path / "a.retint")
 
@@ -128,17 +143,28 @@ def test_without_weights_only_the_default_falls_back(no_weights):
     assert any("'local'" in getattr(event, "text", "") for event in events)
     with pytest.raises(retint.MissingError, match="RETINT_WEIGHTS"):
         retint.Colorizer.fit(landscape(0), method="semantic")
+    with pytest.raises(retint.MissingError, match="RETINT_WEIGHTS"):
+        retint.colorize(GREY)
 
 
-def test_a_library_picks_the_like_photos_and_names_them(tmp_path):
+def test_a_library_picks_the_like_photos_and_is_saved_without_their_names(backbone, tmp_path):
     for seed in range(16):
         Image.fromarray(landscape(seed)).save(tmp_path / f"day{seed}.png")
         Image.fromarray(landscape(seed, DUSK, SAND)[::-1]).save(tmp_path / f"other{seed}.png")
-    retint.Colorizer.fit(tmp_path, method="local", forest=SMALL_FOREST).save(tmp_path / "all.retint")
-    result = retint.load(tmp_path / "all.retint").apply(retint.Picture.open(GREY))
+    (library := retint.Colorizer.fit(tmp_path, forest=SMALL_FOREST)).save(tmp_path / "all.retint")
+    result, again = (each.apply(retint.Picture.open(GREY)) for each in (library, retint.load(tmp_path / "all.retint")))
     assert {name[:3] for name in result.facts["references"]} == {"day"}
+    assert "summary" not in result.facts
     assert color_error(result, TRUTH) < 7
-    assert str(tmp_path).encode() not in (tmp_path / "all.retint").read_bytes()
+    assert np.array_equal(again, result)
+    assert {int(name.split()[1]) for name in again.facts["references"]} <= set(range(1, 17))
+    assert b"day1.png" not in (tmp_path / "all.retint").read_bytes()
+
+
+def test_references_win_where_they_show_a_thing_however_unlikely_its_colour(examples, backbone):
+    swapped = np.asarray(Image.open(examples / "peaks.jpg"))[..., [2, 0, 1]]
+    result = retint.colorize(greyed(swapped), like=swapped[40:, 60:])
+    assert color_error(result, swapped) < 0.35 * color_error(retint.colorize(greyed(swapped)), swapped)
 
 
 def test_rebalancing_makes_the_papers_method_bolder(examples):
@@ -173,7 +199,7 @@ def test_confidence_is_low_on_what_the_references_lack(mountains, examples):
 
 
 @pytest.mark.parametrize(
-    "options", [{"saturation": -1}, {"saturation": float("nan")}, {"detail": 4}, {"points": [(1, 2, "red")]}]
+    "options", [{"saturation": -1}, {"saturation": float("nan")}, {"detail": 4}, {"points": [(1, 2, "reddish")]}]
 )
 def test_wrong_options_are_usage_errors(local, options):
     with pytest.raises(retint.UsageError):

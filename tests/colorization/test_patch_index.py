@@ -1,26 +1,32 @@
 import numpy as np
 import pytest
 
-from retint.colorization.patch_index import Patches, PatchIndex
+from retint.colorization.patch_index import PatchIndex
+from retint.colorization.patches import DIMENSIONS, Patches
+from retint.colorization.semantic import fold_numbers
 from retint.vision.bilateral_grid import TONES
+
+COUNT = 160
 
 
 def picture(seed):
     """Patches whose colours have nothing to do with their features, so only a leak can predict them."""
     rng = np.random.default_rng(seed)
-    colors = np.zeros((12, 12, TONES, 3), np.float32)
-    colors[:, :, 0] = np.dstack([rng.normal(0, 20, (12, 12, 2)), np.ones((12, 12))])
-    return Patches(rng.normal(0, 0.03, (12, 12, 1152)).astype(np.float32), np.zeros((12, 12), np.float32)), colors
-
-
-def agreement(guessed, colors):
-    return np.corrcoef(guessed.ravel(), colors[:, :, 0, :2].ravel())[0, 1]
+    tones = np.zeros((COUNT, TONES, 8), np.float16)
+    tones[:, 0, :2], tones[:, 0, -1] = rng.normal(0, 20, (COUNT, 2)), 1
+    return Patches(rng.normal(0, 10, (COUNT, DIMENSIONS)).astype(np.int8), tones, np.arange(COUNT, dtype=np.uint8) % 16)
 
 
 @pytest.mark.parametrize("seeds", [(0, 1, 2), (0, 0, 1), (0,), (0, 0)])
 def test_no_picture_or_duplicate_votes_for_itself_in_training(seeds):
-    patches, colors = zip(*map(picture, seeds), strict=True)
-    memory, recalls = PatchIndex.fit(patches, colors, 0)
-    assert abs(agreement(recalls[0].votes[:, :, 0, 0, :2], colors[0])) < 0.25
-    assert abs(agreement(recalls[0].regressed, colors[0])) < 0.25
-    assert agreement(memory.recall(patches[0]).votes[:, :, 0, 0, :2], colors[0]) > 0.99
+    def agreement(guessed):
+        return np.corrcoef(guessed.ravel(), pictures[0].tones[:, 0, :2].ravel())[0, 1]
+
+    pictures = list(map(picture, seeds))
+    index = PatchIndex(Patches.join(pictures))
+    votes = index.ask_out_of_fold(np.arange(COUNT), fold_numbers(pictures))
+    assert abs(agreement(votes.by_tone[:, 0, 0, :2])) < 0.25
+    assert abs(agreement(votes.residual)) < 0.25
+    known = index.ask(pictures[0].features.astype(np.float32), np.zeros(COUNT, np.float32))
+    assert agreement(known.by_tone[:, 0, 0, :2]) > 0.99
+    assert known.novelty.max() < 1e-6 < votes.novelty.min()

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def add_colorizer_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_mutually_exclusive_group(required=True).add_argument
-    add("--like", nargs="+", action="extend", metavar="REF", help="colour photos of a like scene, or folders")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--like", nargs="+", action="extend", metavar="REF", help="colour photos that steer it, or folders (optional)")
     add("--model", metavar="FILE", help="a colorizer saved by 'retint train'")
     add_training_arguments(parser)
 
@@ -23,13 +23,16 @@ def add_colorizer_arguments(parser: ArgumentParser) -> None:
 def colorizer_maker(arguments: Namespace) -> "Callable[[], Colorizer]":
     """Check the options now, and leave the slow part for when the rest of the call is known to be right."""
     chosen = forest_settings(arguments).chosen()
-    if not arguments.model:
+    if arguments.like:
         return partial(train, arguments.like, arguments)
     if arguments.method or chosen:
-        raise UsageError("A saved model has its own method and forest. Give those options to 'retint train'.")
+        if arguments.model:
+            raise UsageError("A saved model has its own method and forest. Give those options to 'retint train'.")
+        raise UsageError("--method and the forest's options say how references are learnt. Name some with --like.")
+    from retint.colorization.colorizer import Colorizer
     from retint.loading import load_colorizer
 
-    return partial(load_colorizer, arguments.model)
+    return partial(load_colorizer, arguments.model) if arguments.model else Colorizer.pretrained
 
 
 def add_training_arguments(parser: ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retint.color.space import RUN, RgbSpace, compress, encode_run, new_run
+from retint.colormap.levels import Levels
 from retint.core.arrays import Array, Floats, Pixels, full_scale
 from retint.core.kernels import inlined, kernel
 
@@ -24,9 +25,10 @@ class Chroma:
 
 
 class ChromaPainter:
-    """Paints strips of a picture of this size and space. It keeps each pixel's L*."""
+    """Paints strips of a picture of this size and space. It keeps each pixel's L*, unless `levels` are given."""
 
-    def __init__(self, chroma: Chroma, space: RgbSpace, height: int, width: int) -> None:
+    def __init__(self, chroma: Chroma, space: RgbSpace, height: int, width: int, levels: Levels | None = None) -> None:
+        self._tone_curve = _hinges(levels)
         self._lines, self._space, self._height = np.ascontiguousarray(chroma.lines, f32), space, height
         columns = self._lines.shape[1]
         across = ((np.arange(width) + 0.5) * (columns / width) - 0.5).clip(0, columns - 1)
@@ -42,6 +44,7 @@ class ChromaPainter:
         _paint(
             levels,
             space.luminances(int(full_scale(levels)) + 1),
+            self._tone_curve,
             self._lines,
             down.clip(0, len(self._lines) - 1),
             self._cells,
@@ -55,10 +58,29 @@ class ChromaPainter:
         return painted
 
 
+def _hinges(levels: Levels | None) -> Floats:
+    """(n, 2): the L* at which the tone curve bends, and how much its slope changes there."""
+    if levels is None:
+        return np.zeros((0, 2), f32)
+    before, after = (np.array([0, *knots, 100]) for knots in (levels.before, levels.after))
+    slopes = np.diff(after) / np.maximum(np.diff(before), 1e-3)
+    return np.column_stack([before[:-1], np.diff(slopes, prepend=0)]).astype(f32)
+
+
+@inlined
+def _apply_hinges(hinges: Floats, lightness: Floats, count: int) -> None:
+    for i in range(count):
+        total = f32(0)
+        for n in range(len(hinges)):
+            total += hinges[n, 1] * max(lightness[i] - hinges[n, 0], f32(0))
+        lightness[i] = total
+
+
 @kernel
 def _paint(
     strip: Array,
     luminances: Floats,
+    tone_curve: Floats,
     lines: Floats,
     down: Floats,
     cells: Array,
@@ -91,6 +113,8 @@ def _paint(
                 lightness[i] = f32(116) * compress(lightness[i]) - f32(16)
             _evaluate(widened, 0, down[y] % f32(1), lightness, count, a)
             _evaluate(widened, 1, down[y] % f32(1), lightness, count, b)
+            if len(tone_curve):
+                _apply_hinges(tone_curve, lightness, count)
             encode_run(run, count, from_xyz, inverse_curves)
             for i in range(count):
                 out[3 * i] = red[i] * white + rounding

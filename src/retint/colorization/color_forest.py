@@ -128,6 +128,17 @@ class ColorForest:
         return cls(trees, histograms, palette)
 
 
+def ranges_of(planes: Floats) -> Floats:
+    """(2, planes): the values that the forest is to read as 0 and 255, from a sample (pixels, planes)."""
+    return np.percentile(planes, [0.1, 99.9], 0).astype(np.float32)
+
+
+def quantized(planes: Floats, ranges: Floats) -> Stack:
+    scaled = planes - ranges[0]
+    scaled *= 255 / np.maximum(ranges[1] - ranges[0], np.float32(1e-6))
+    return Stack([np.clip(scaled, 0, 255, out=scaled).astype(np.uint8)])
+
+
 def _tally(trees: Trees, counts: LeafCounts, make_example: Callable[[], Example]) -> tuple[Array, Array]:
     example = make_example()
     return counts.tally(trees.leaves(example.stack, example.pixels), example.classes)

@@ -1,26 +1,30 @@
 """The model that colours grey pictures."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from retint.colorization.colorizer_file import read_colorizer, write_colorizer
+import numpy as np
+
+from retint.colorization.colorizer_file import read_copies, read_learnt, read_recipe, write_colorizer
 from retint.colorization.draft import Draft, check_saturation, confidence_picture
-from retint.colorization.estimate import SIDE, Estimate
 from retint.colorization.hints import Hints, Point
 from retint.colorization.library import Library
-from retint.colorization.methods import Fitted, Recipe, fit_picked
-from retint.colorization.reference import Reference
+from retint.colorization.pipeline import SIDE, Method, estimate_colors
+from retint.colorization.pretrained import PretrainedMethod
+from retint.colorization.recipe import Recipe, fit_picked
+from retint.colorization.reference import SIGNATURE_LENGTH, Reference
 from retint.colorization.reference_files import read_references
-from retint.colorization.settings import DETAILS, METHODS, ForestSettings
+from retint.colorization.settings import DETAILS, METHODS, PRETRAINED, ForestSettings
 from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
-from retint.core.cache import digest
+from retint.core.cache import digest, file_digest
 from retint.core.errors import MissingError, SkippedError, UsageError
 from retint.core.files import PathLike
 from retint.core.progress import notice
+from retint.core.threads import parallel_map
 from retint.core.wording import option
 from retint.io.model_file import ModelFile
 from retint.io.outputs import guard_output
@@ -34,27 +38,63 @@ from retint.vision.weights import weights_path
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Colorizer:
-    """Get one from `Colorizer.fit` or `retint.load`."""
+    """Gives grey and toned pictures colour. Get one from `Colorizer.pretrained`, `Colorizer.fit` or `retint.load`.
+
+    It may be shared between threads.
+    """
 
     recipe: Recipe
-    references: Sequence[Reference]
-    learnt: Fitted | Library
+    learnt: Method | Library
+    key: str
+    """The same for colorizers that give the same results."""
+    references: Sequence[Reference] = ()
+    """Small copies of its photos. A saved colorizer has none."""
+    signatures: Floats = field(default_factory=lambda: np.zeros((0, SIGNATURE_LENGTH), np.float32))
+    """One for each photo that it has learnt from: see `signature_of`."""
     reads: tuple[Path, ...] = ()
     """The files that it came from, which no result may replace."""
 
     @classmethod
+    def pretrained(cls) -> Self:
+        """The colorizer that needs no references.
+
+        Raises
+        ------
+        MissingError
+            If the backbone's weights are not on this machine and cannot be downloaded.
+
+        Examples
+        --------
+        >>> retint.Colorizer.pretrained().apply("scan.tif").save("colour.tif")
+        """
+        weights_path()
+        recipe = Recipe(PRETRAINED, ForestSettings(), 0)
+        return cls(recipe, PretrainedMethod(), recipe.key(None))
+
+    @classmethod
     def fit(
         cls,
-        references: Source | Iterable[Source],
+        references: Sources,
         *,
         method: str | None = None,
         forest: ForestSettings | None = None,
         seed: int = 0,
     ) -> Self:
-        """Learn from colour photos: files, folders, Pictures or sRGB arrays. 10 to 20 of a like scene are best.
+        """Learn from colour photos. They win where they show a thing, and built-in knowledge colours the rest.
 
-        More than 30 are a library, from which each input gets the ones most like it.
-        `method` is "semantic", "local" or "paper". None is "semantic", or "local" if its weights cannot be had.
+        Parameters
+        ----------
+        references : source, folder, or several of them
+            10 to 20 photos of a like scene are best. More than 30 are a library, from which each input gets the
+            ones most like it.
+        method : {"semantic", "local", "paper"}, optional
+            By default "semantic", or "local" if the backbone's weights cannot be had.
+        forest : ForestSettings, optional
+        seed : int, from 0
+
+        Examples
+        --------
+        >>> retint.Colorizer.fit("beach-photos").save("beach.retint")
         """
         if method not in (None, *METHODS):
             raise UsageError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
@@ -65,27 +105,39 @@ class Colorizer:
         settings.completed(method or "semantic")
         copies, reads = read_references(references)
         method = _available(method)
-        recipe = Recipe(method, settings.completed(method), seed)
-        return cls(recipe, copies, recipe.learn(copies), reads)
+        return cls.from_references(Recipe(method, settings.completed(method), seed), copies, reads)
 
-    def refit(self, references: Sequence[Reference]) -> Self:
-        """The same kind of colorizer from some of its `references`."""
-        return replace(self, references=references, learnt=self.recipe.learn(references))
+    @classmethod
+    def from_references(cls, recipe: Recipe, references: Sequence[Reference], reads: tuple[Path, ...] = ()) -> Self:
+        key, signatures = recipe.key([each.key for each in references]), parallel_map(Reference.signature, references)
+        return cls(recipe, recipe.learn(references), key, references, np.stack(signatures), reads)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        recipe, reads = read_recipe(file), (file.path.absolute(),)
+        if file.format == 1:
+            notice(
+                f"{file.path}: saved by Retint 0.1, so it holds copies of its photos, and learns from them again. "
+                "Given to 'retint train', it is saved without them."
+            )
+            return cls.from_references(recipe, read_copies(file), reads)
+        learnt, signatures = read_learnt(file, recipe)
+        return cls(recipe, learnt, recipe.key(file_digest(file.path)), (), signatures, reads)
 
     @property
     def method(self) -> str:
+        """One of "pretrained", "semantic", "local" and "paper"."""
         return self.recipe.method
-
-    @cached_property
-    def key(self) -> str:
-        """The same for colorizers that give the same results."""
-        return self.recipe.key(self.references)
 
     def draft(self, source: Source, *, detail: int = 1, recolor: bool = False) -> Draft:
         """Do the slow part for one picture. The draft then takes hints and saturation in a moment.
 
-        `detail` 2 or 3 looks that many times closer, for small subjects. A picture that has real colour
-        raises SkippedError, unless `recolor` is set.
+        `detail` and `recolor` are as in `retint.colorize`.
+
+        Examples
+        --------
+        >>> draft = retint.Colorizer.pretrained().draft("scan.tif")
+        >>> draft.render(points=[(480, 230, "navy")]).save("navy.jpg")
         """
         check_detail(detail)
         picture = Picture.open(source)
@@ -95,11 +147,11 @@ class Colorizer:
                 raise SkippedError(
                     f"{picture.name}: skipped, because it is in colour. {option('recolor', True)} colorizes it anew."
                 )
-            picked = self.picked_for(preview.lab[..., 0])
-        fitted = self.narrowed(picked).learnt
-        assert not isinstance(fitted, Library)
-        estimate = Estimate.make(fitted, preview.lab, detail=detail)
-        return Draft(picture, estimate, self.method, (*picture.reads, *self.reads), tuple(each.name for each in picked))
+        picked = self.picked_for(preview.lab[..., 0])
+        method = self.narrowed(picked).learnt
+        assert not isinstance(method, Library)
+        estimate = estimate_colors(method, preview.lab, detail=detail)
+        return Draft(picture, estimate, self.method, (*picture.reads, *self.reads), self.names_of(picked))
 
     def using(
         self,
@@ -109,14 +161,17 @@ class Colorizer:
         saturation: float = 1.0,
         detail: int = 1,
         recolor: bool = False,
+        levels: bool = False,
     ) -> "ColorizeOperation":
-        """This model with its options, for `retint.process`.
+        """This model with the options of `retint.colorize`, for `retint.process`.
 
-        `hints` is a transparent layer with strokes, or a folder of them named like the inputs. `points` are
-        (x, y, "#RRGGBB").
+        Examples
+        --------
+        >>> retint.process(retint.Colorizer.pretrained().using(levels=True), "box", "box-colour")
         """
         check_detail(detail)
-        return ColorizeOperation(self, Hints.of(hints, points), saturation, detail, recolor)
+        check_saturation(saturation)
+        return ColorizeOperation(self, Hints.of(hints, points), float(saturation), detail, recolor, levels)
 
     @keeps_kind
     def apply(
@@ -128,86 +183,119 @@ class Colorizer:
         saturation: float = 1.0,
         detail: int = 1,
         recolor: bool = False,
+        levels: bool = False,
     ) -> Any:
-        """Colorize one picture, keeping its size, lightness, depth and alpha. It gives the kind that it got."""
-        options = self.using(hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor)
-        return options.apply(source)
+        """Colorize a picture, or each of a list or a batch. The options and result are those of `retint.colorize`."""
+        return self.using(
+            hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor, levels=levels
+        ).apply(source)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write a .retint file. It holds small copies of the references, and their names without folders."""
+        """Write a .retint file, for `retint.load`. It holds neither the references nor their names."""
         check_model_suffix(path)
+        if isinstance(self.learnt, PretrainedMethod):
+            raise UsageError("The pretrained colorizer is part of Retint, so there is nothing to save.")
         target = guard_output(path, reads=self.reads, overwrite=overwrite)
-        write_colorizer(target, self.recipe, self.references, self.learnt)
-
-    @classmethod
-    def from_file(cls, file: ModelFile) -> Self:
-        return cls(*read_colorizer(file), (file.path.absolute(),))
+        with serial_blas():
+            write_colorizer(target, self.recipe, self.learnt, self.signatures)
 
     @serial_blas()
-    def picked_for(self, lightness: Floats) -> tuple[Reference, ...]:
-        """From a library, the photos most like this L*, the likest first. Otherwise none."""
-        return (
-            tuple(self.references[n] for n in self.learnt.pick(lightness)) if isinstance(self.learnt, Library) else ()
-        )
+    def picked_for(self, lightness: Floats) -> tuple[int, ...]:
+        """From a library, the numbers of the photos most like this L*, the likest first. Otherwise none."""
+        return self.learnt.pick(lightness) if isinstance(self.learnt, Library) else ()
 
-    @serial_blas()
-    def narrowed(self, picked: Sequence[Reference]) -> Self:
-        """What is learnt from only these of a library. Unlike `refit`, it does not crowd the cache."""
-        if not picked:
+    def narrowed(self, picked: Sequence[int]) -> Self:
+        """What is learnt from only these photos of a library."""
+        if not isinstance(self.learnt, Library):
             return self
-        references = tuple(filter(set(picked).__contains__, self.references))
-        return replace(self, references=references, learnt=fit_picked(self.recipe, references))
+        return replace(self, learnt=fit_picked(self.recipe, self.learnt, frozenset(picked)))
+
+    def names_of(self, picked: Sequence[int]) -> tuple[str, ...]:
+        return tuple(self.references[n].name if self.references else f"reference {n + 1}" for n in picked)
 
     def __repr__(self) -> str:
-        return f"<Colorizer {self.method!r}, {len(self.references)} references>"
+        return f"<Colorizer {self.method!r}, {len(self.signatures)} references>"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ColorizeOperation(Operation):
     """A colorizer with its options, as a batch runs it."""
 
+    colorizer: Colorizer
+    hints: Hints
+    saturation: float
+    detail: int
+    recolor: bool
+    levels: bool
     word = "colorized"
 
-    def __init__(self, colorizer: Colorizer, hints: Hints, saturation: float, detail: int, recolor: bool) -> None:
-        check_saturation(saturation)
-        self.colorizer, self.hints = colorizer, hints
-        self.saturation, self.detail, self.recolor = float(saturation), detail, recolor
-        self.reads = (*colorizer.reads, *hints.files)
-
-    def draft(self, page: Picture) -> Draft:
-        return self.colorizer.draft(page, detail=self.detail, recolor=self.recolor)
+    @property
+    def reads(self) -> tuple[Path, ...]:  # type: ignore[override]
+        return *self.colorizer.reads, *self.hints.files
 
     def plan(self, page: Picture) -> RenderPlan:
-        return self.finish(self.draft(page))
-
-    def finish(self, draft: Draft) -> RenderPlan:
-        if draft.is_much_unsure:
-            notice(
-                f"{draft.picture.name}: the references say little about {draft.unsure:.0%} of it, so its colour "
-                "there is a cautious guess. Add references that show such things, or give hints."
-            )
-        plan = draft.render_plan(self.hints, self.saturation, draft.picture)
-        return replace(plan, side_output=partial(confidence_picture, draft.confidence, draft.picture, draft.reads))
+        draft = self.colorizer.draft(page, detail=self.detail, recolor=self.recolor)
+        plan = draft.render_plan(self.hints, self.saturation, self.levels, page)
+        return replace(plan, side_output=partial(confidence_picture, draft.confidence, page, draft.reads))
 
     def fingerprint(self, source: Path) -> str:
-        return digest(self.colorizer.key, self.hints.fingerprint(source), self.saturation, self.detail, self.recolor)
+        options = self.saturation, self.detail, self.recolor, self.levels
+        return digest(self.colorizer.key, self.hints.fingerprint(source), options)
+
+    def __repr__(self) -> str:
+        return f"<ColorizeOperation of {self.colorizer!r}>"
 
 
 @keeps_kind
 def colorize(
     source: Sources,
     *,
-    like: Source | Iterable[Source],
+    like: Sources | None = None,
     method: str | None = None,
     hints: Source | None = None,
     points: Iterable[Point] = (),
     saturation: float = 1.0,
     detail: int = 1,
     recolor: bool = False,
+    levels: bool = False,
     seed: int = 0,
 ) -> Any:
-    """`Colorizer.fit(like).apply(source)`: give a grey picture the colours of colour photos of a like scene."""
-    colorizer = Colorizer.fit(like, method=method, seed=seed)
-    return colorizer.apply(source, hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor)
+    """Give a grey or toned picture colour, keeping its size, lightness, depth and alpha.
+
+    Parameters
+    ----------
+    source : path, Picture, array, Pillow image, bytes, binary file, list or batch
+        An array is sRGB, (height, width[, channels]), of uint8, uint16, or float in 0..1.
+    like : source, folder, or several of them, optional
+        Colour photos that steer the result. `method` and `seed` say how they are learnt: see `Colorizer.fit`.
+    hints : source or folder, optional
+        A transparent layer with strokes of colour, or a folder of layers named like the inputs.
+    points : iterable of (x, y, colour)
+        Each colours the object at that pixel. A colour is a hex code, a CSS name or (r, g, b) from 0 to 255.
+    saturation : float, from 0 to 4
+        Scales the estimated colour. Hints stay as painted.
+    detail : {1, 2, 3}
+        Looks that many times closer, for small subjects.
+    recolor : bool
+        Also colorize a picture that has real colour, which otherwise raises SkippedError.
+    levels : bool
+        Also stretch the tones of a flat scan.
+
+    Returns
+    -------
+    result
+        The same kind as `source`, with three colour channels. A path gives a Picture.
+
+    Examples
+    --------
+    >>> retint.colorize("scan.tif", points=[(480, 230, "navy")]).save("colour.tif")
+    """
+    if like is None and method is not None:
+        raise UsageError(f"{option('method')} says how references are learnt. Name some with {option('like')}.")
+    colorizer = Colorizer.pretrained() if like is None else Colorizer.fit(like, method=method, seed=seed)
+    return colorizer.apply(
+        source, hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor, levels=levels
+    )
 
 
 def check_detail(detail: int) -> None:

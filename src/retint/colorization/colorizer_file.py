@@ -1,49 +1,26 @@
-"""A colorizer as the settings and arrays of a .retint file."""
-
-from collections.abc import Sequence
+"""A colorizer as the settings and arrays of a .retint file. docs/formats-models.md describes them."""
 
 import numpy as np
 
 from retint.colorization.library import Library
-from retint.colorization.methods import Fitted, Recipe
-from retint.colorization.plane_method import REVISION
-from retint.colorization.reference import Reference
+from retint.colorization.recipe import Fitted, Recipe
+from retint.colorization.reference import SIGNATURE_LENGTH, Reference
 from retint.colorization.settings import METHODS, ForestSettings
+from retint.core.arrays import Floats
 from retint.core.errors import UsageError
 from retint.core.files import Destination
-from retint.core.progress import notice
 from retint.io.model_file import ModelFile, write_model
 
-
-def write_colorizer(
-    path: Destination, recipe: Recipe, references: Sequence[Reference], learnt: Fitted | Library
-) -> None:
-    settings = {
-        "method": recipe.method,
-        "forest": recipe.settings.chosen(),
-        "seed": recipe.seed,
-        "revision": REVISION,
-        "references": [each.name for each in references],
-    }
-    copies = {
-        "jpegs": np.concatenate([each.jpeg for each in references]),
-        "jpeg_sizes": np.array([len(each.jpeg) for each in references], np.uint32),
-        "masks": np.stack([each.mask for each in references]),
-    }
-    write_model(path, "colorizer", settings, copies | learnt.arrays())
+KIND = "colorizer"
+_FORMAT = 2
 
 
-def read_colorizer(file: ModelFile) -> tuple[Recipe, list[Reference], Fitted | Library]:
-    recipe, references = _read_recipe(file), _read_copies(file)
-    if file.settings.get("revision") != REVISION:
-        notice(f"{file.path}: made by another release, so it learns again from its references.")
-        return recipe, references, recipe.learn(references)
-    if recipe.needs_library(references):
-        return recipe, references, Library.restore(file, len(references), semantic=recipe.is_semantic)
-    return recipe, references, recipe.restore(file)
+def write_colorizer(path: Destination, recipe: Recipe, learnt: Fitted | Library, signatures: Floats) -> None:
+    settings = {"method": recipe.method, "forest": recipe.settings.chosen(), "seed": recipe.seed}
+    write_model(path, KIND, settings, learnt.arrays() | {"signatures": signatures}, _FORMAT)
 
 
-def _read_recipe(file: ModelFile) -> Recipe:
+def read_recipe(file: ModelFile) -> Recipe:
     method, seed = file.settings.get("method"), file.settings.get("seed")
     file.require(method in METHODS and isinstance(seed, int) and seed >= 0, "bad method or seed")
     try:
@@ -52,14 +29,19 @@ def _read_recipe(file: ModelFile) -> Recipe:
         raise file.damaged("bad settings") from error
 
 
-def _read_copies(file: ModelFile) -> list[Reference]:
+def read_learnt(file: ModelFile, recipe: Recipe) -> tuple[Fitted | Library, Floats]:
+    """From format 2: what was learnt, and the references' signatures."""
+    signatures = file.array("signatures", np.float32, None, SIGNATURE_LENGTH)
+    file.require(len(signatures), "no references")
+    return recipe.restore(file, len(signatures)), signatures
+
+
+def read_copies(file: ModelFile) -> list[Reference]:
+    """From format 1: the small copies of its references, from which it is learnt again."""
     names, jpegs = file.settings.get("references"), file.array("jpegs", np.uint8, None)
     if not (isinstance(names, list) and names):
         raise file.damaged("no references")
-    sizes, masks = (
-        file.array("jpeg_sizes", np.uint32, len(names)),
-        file.array("masks", np.uint8, len(names), 512),
-    )
+    sizes, masks = file.array("jpeg_sizes", np.uint32, len(names)), file.array("masks", np.uint8, len(names), 512)
     file.require(sizes.sum() == len(jpegs), "bad references")
     copies = np.split(jpegs, np.cumsum(sizes[:-1], dtype=np.int64))
     return [Reference(str(name), *rest) for name, *rest in zip(names, copies, masks, strict=True)]

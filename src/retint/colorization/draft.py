@@ -12,6 +12,8 @@ from retint.color.space import lab_to_bytes
 from retint.colorization.chroma import ChromaPainter
 from retint.colorization.estimate import Estimate
 from retint.colorization.hints import Hints, Point
+from retint.colorization.pipeline import render_chroma
+from retint.colormap.levels import Levels
 from retint.core.arrays import Floats
 from retint.core.errors import UsageError
 from retint.io.picture import Picture, RenderPlan, Source
@@ -19,13 +21,12 @@ from retint.vision.filters import resize, scaled_shape
 
 _UNSURE = 0.35
 """Confidence below this counts as unsure."""
-_MUCH_UNSURE = 0.3
 _MOST_SATURATION = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """From `Colorizer.draft`."""
+    """One picture's estimated colours, from `Colorizer.draft`. Rendering it with other hints takes a moment."""
 
     picture: Picture
     estimate: Estimate
@@ -37,18 +38,13 @@ class Draft:
 
     @property
     def confidence(self) -> Floats:
-        """A small map over the whole picture: 0 where the references lack a thing or disagree about it, up to 1."""
+        """A small map over the whole picture: 0 where the colour is a guess or the references lack a thing, up to 1."""
         return self.estimate.confidence
 
     @property
     def unsure(self) -> float:
         """The share of the picture with little confidence."""
         return float(np.mean(self.estimate.sureness < _UNSURE))
-
-    @property
-    def is_much_unsure(self) -> bool:
-        """Whether the user should be told. The paper's method is unsure everywhere."""
-        return self.method != "paper" and self.unsure > _MUCH_UNSURE
 
     def suggestions(self, x: float, y: float) -> list[str]:
         """Likely colours for a pixel, as "#rrggbb" at its own lightness. The first is the one it has now."""
@@ -65,20 +61,34 @@ class Draft:
         hints: Source | None = None,
         points: Iterable[Point] = (),
         saturation: float = 1.0,
+        levels: bool = False,
     ) -> Picture:
-        """The first page in colour. `onto` is a copy of the picture to paint instead, say a smaller one."""
+        """The first page in colour.
+
+        Parameters
+        ----------
+        onto : source, optional
+            A copy of the picture to paint instead, say a smaller one.
+        hints, points, saturation, levels
+            As in `retint.colorize`.
+
+        Examples
+        --------
+        >>> draft.render(points=[(480, 230, "navy")], saturation=1.2).save("bolder.jpg")
+        """
         canvas = self.picture if onto is None else Picture.open(onto)
         given = Hints.of(hints, points)
         first_page = replace(canvas, pages=canvas.pages[:1], reads=(*canvas.reads, *self.reads, *given.files))
-        return first_page.repaint(lambda page: self.render_plan(given, saturation, page))
+        return first_page.repaint(lambda page: self.render_plan(given, saturation, levels, page))
 
-    def render_plan(self, hints: Hints, saturation: float, canvas: Picture) -> RenderPlan:
+    def render_plan(self, hints: Hints, saturation: float, levels: bool, canvas: Picture) -> RenderPlan:
         check_saturation(saturation)
-        chroma = self.estimate.chroma(hints.dabs(self.picture), saturation)
+        chroma = render_chroma(self.estimate, hints.samples(self.picture), saturation)
         facts: dict[str, Any] = {"method": self.method, "unsure": round(self.unsure, 3)}
         if self.picked:
-            facts |= {"references": list(self.picked), "summary": f"like {', '.join(self.picked)}"}
-        painter = ChromaPainter(chroma, canvas.space, canvas.height, canvas.width)
+            facts["references"] = list(self.picked)
+        tones = Levels.fit(self.estimate.lightness[self.estimate.inside]) if levels else None
+        painter = ChromaPainter(chroma, canvas.space, canvas.height, canvas.width, tones)
         return RenderPlan(painter, facts, estimated=self.method)
 
     def confidence_picture(self) -> Picture:

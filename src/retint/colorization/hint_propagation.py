@@ -1,162 +1,110 @@
-"""Spreading the user's dabs of colour over their objects, and over like ones."""
+"""Giving each hint's colour to its object, and letting plausible hints correct the light of the rest."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
-from retint.colorization.random_field import ColorPosterior
+from retint.colorization.estimate import Estimate
 from retint.core.arrays import Array, Floats
-from retint.vision.components import k_means, nearest, squared_distances
+from retint.vision.components import k_means, squared_distances
+from retint.vision.filters import resize
+from retint.vision.mounts import bounds_of
 
 f32 = np.float32
-_MOST_POINTS = 32
-_ADJUSTMENTS = (1, 5), (8, 34)
-"""By the number of hinted objects, how far from the estimate a dab may be and still only adjust the light.
-Beyond that it repaints its object and the like ones. A user with one dab is pointing at a mistake."""
-_SURFACE = 0.57
-"""How far traits differ within one surface."""
-_ESTIMATE_WEIGHT = 1.2
-_SHADING_KEPT = f32(0.3)
-_MOST_REGAINED = 1.15
+_SAME_COLOR = 8
+"""Touching samples whose a*b* fall into one cell of this size are one stroke."""
+_MOST_STROKES, _SEEDS_PER_STROKE = 48, 12
+
+_NEARNESS = 0.25
+"""Where two hints claim a pixel, the whole picture's length between them counts as this much less similarity."""
+_RIVALRY = 0.04
+"""The difference in similarity over which one claim gives way to another."""
+_SHADE_POWER = 0.7
+"""In shadow, chroma falls as this power of L* + 16. It would be 1 with no light but the lamp's."""
+_SPOT = 0.012
+"""Within about this share of the picture's side, a hint holds whatever the object's mask says."""
+
+_PLAUSIBLE, _SURPRISING = 8, 22
+"""From the first to the second distance to the estimate, a hint stops adjusting colours and starts replacing them."""
+_LIKENESS_LENGTH, _SHARED_CAST, _NOISE = 0.7, 0.1, 0.1
+"""Of the Gaussian process on the estimate's errors."""
 
 
 @dataclass(frozen=True)
 class HintSamples:
     """Hinted spots. A later one replaces an earlier one in its place."""
 
-    places: Floats
+    places: Floats = field(default_factory=lambda: np.zeros((0, 2), f32))
     """(n, 2) down and across, as shares of the height and width."""
-    colors: Floats
+    colors: Floats = field(default_factory=lambda: np.zeros((0, 2), f32))
     """(n, 2) a*b*"""
 
 
-@dataclass(frozen=True, eq=False)
-class HintPropagator:
-    """Knows which pixels of a picture belong together. Making one is slow, using it is quick."""
+def propagate_hints(estimate: Estimate, colors: Floats, hints: HintSamples) -> Floats:
+    """`colors` (rows, columns, 2), which are the estimate's at some saturation, changed to meet the hints."""
+    strokes, wanted = _strokes(estimate, hints)
+    if not strokes:
+        return colors
+    objects, flat = estimate.objects, colors.reshape(-1, 2)
+    similarity = np.dstack([objects.similarity(seeds).max(2) for seeds in strokes])
+    distances = np.dstack([_distances(objects.grey.shape, seeds) for seeds in strokes])
+    masks = np.maximum(objects.select(similarity), np.exp(-np.minimum(np.square(distances / f32(_SPOT)), 30)))
+    owned = _without_overlap(masks, similarity - f32(_NEARNESS) * distances).reshape(len(flat), -1)
 
-    belief: ColorPosterior
-    colors: Floats
-    """(height, width, 2) the estimate without hints."""
-    spread: Floats
-    """(height, width) how far that may be off."""
+    errors = wanted - np.array([flat[seeds].mean(0) for seeds in strokes])
+    surprise = np.clip((np.hypot(*errors.T) - _PLAUSIBLE) / (_SURPRISING - _PLAUSIBLE), 0, 1)
+    likeness = similarity.reshape(owned.shape)
+    drift = _regress_errors(likeness, strokes, errors * (1 - surprise[:, None]), estimate.spread.reshape(-1, 1))
 
-    def hinted(self, dabs: HintSamples, colors: Floats) -> Floats:
-        """`colors`, which are the estimate's at some saturation, changed to meet the dabs."""
-        pixels, wanted = self._points(dabs)
-        before = colors.reshape(-1, 2)
-        errors = wanted - before[pixels]
-        on_surface = self._on_surface(pixels)
-        shares = 1 / _row_sums(on_surface[pixels]).T  # the many points of a stroke count as one dab
-        adjustment = f32(np.interp(shares.sum(), *_ADJUSTMENTS))
-        adjusting = 1 / (1 + (_row_sums(errors * errors) / adjustment**2) ** 2)
-        changed = before + self._drift(pixels, errors * adjusting)
-        weights = np.sqrt(adjusting.T * shares) * self._lit_alike(pixels, wanted)
-        weights += (1 - adjusting.T) ** 2 * shares * on_surface * on_surface * on_surface
-        changed = self._filled(changed, pixels, wanted, weights)
-        at_spot = np.exp(np.maximum(squared_distances(self._spots, self._spots[pixels]) * f32(-0.5), -30))
-        changed += at_spot @ (wanted - changed[pixels]) / np.maximum(_row_sums(at_spot), 1)
-        return changed.reshape(colors.shape)
-
-    def _drift(self, pixels: Array, errors: Floats) -> Floats:
-        """Small errors are mostly the light's, and shared widely: a Gaussian process on them."""
-        likeness = _likeness(self._kinds, pixels) + f32(0.15)
-        room = (self.spread + 4) * (1 - np.abs(2 * self.belief.grey - 1) ** 3 / 2)
-        room = room.reshape(-1, 1)
-        weights = np.linalg.solve(likeness[pixels] + 0.08 * np.eye(len(pixels)), errors / room[pixels])
-        return np.asarray(room * (likeness @ weights.astype(f32)))
-
-    def _on_surface(self, pixels: Array) -> Floats:
-        """(pixels, dabs) in 0..1. A dab near its object's rim is first moved to the middle, by mean shift."""
-        sample, centres = self._surfaces[::3], self._surfaces[pixels]
-        for _ in range(2):
-            near = np.maximum(1 - squared_distances(centres, sample), f32(1e-9))
-            centres = near @ sample / _row_sums(near)
-        distances = np.minimum(
-            squared_distances(self._surfaces, centres),
-            2 * squared_distances(self._surfaces, self._surfaces[pixels]),
-        )
-        rough = np.maximum(1 - distances, 0).reshape(*self.spread.shape, -1)
-        snapped = self.belief.smooth(rough, 0.12).reshape(distances.shape)
-        return np.asarray(snapped / np.diag(snapped[pixels]).clip(1e-6)).clip(0, 1)
-
-    def _lit_alike(self, pixels: Array, wanted: Floats) -> Floats:
-        """(pixels, dabs). A colour does not run on to where the forest finds it less likely than at its dab."""
-        kinship = np.exp(np.maximum(squared_distances(self.belief.palette, wanted) * f32(-0.5 / 12**2), -30))
-        likely = self.belief.probabilities.reshape(self.spread.size, -1) @ kinship + f32(0.02)
-        likely = np.minimum(likely / np.diag(likely[pixels]), 1)
-        return np.asarray(_likeness(self._objects, pixels) * likely * np.sqrt(likely))
-
-    def _filled(self, colors: Floats, pixels: Array, wanted: Floats, weights: Floats) -> Floats:
-        """Each pixel takes the geometric median of its own colour and the dabs, by their `weights` for it."""
-        own_weight = f32(_ESTIMATE_WEIGHT) / np.minimum(self.spread.reshape(-1, 1) + 3, 30).clip(12)
-
-        shading = _SHADING_KEPT * colors
-        own, offers = colors - shading, wanted - shading[pixels]
-        pulls, own_pull = weights, own_weight
-        for step in range(3):
-            median = (own_pull * own + pulls @ offers) / (own_pull + _row_sums(pulls))
-            if step < 2:
-                pulls = weights / np.sqrt(squared_distances(median, offers) + f32(6))
-                own_pull = own_weight / np.sqrt(_row_sums(np.square(median - own)) + f32(6))
-        # A median of unlike colours is duller than they are.
-        chroma = (own_weight * _chroma(colors) + weights @ _chroma(wanted)) / (own_weight + _row_sums(weights))
-        filled = median + shading
-        return np.asarray(filled * ((chroma + 1) / (_chroma(filled) + 1)).clip(1, _MOST_REGAINED))
-
-    @cached_property
-    def _kinds(self) -> Floats:
-        return _features(self.belief.traits / 1.5, self.belief.grey, self.colors / 25, self.belief.places() / 3)
-
-    @cached_property
-    def _objects(self) -> Floats:
-        """Close for pixels of one object that are also lit alike."""
-        joined = _joined(self.belief) / np.array([0.35, 0.35, 0.06], f32)
-        return _features(self.belief.traits / 0.5, joined, self.colors / 50, self.belief.places())
-
-    @cached_property
-    def _surfaces(self) -> Floats:
-        """Close over a whole object, whatever its folds and texture."""
-        calm = self.belief.calmed()
-        return _features(calm.pooled(calm.traits) / _SURFACE, _joined(calm) / np.array([1.6, 1.6, 0.3], f32))
-
-    @cached_property
-    def _spots(self) -> Floats:
-        return _features(self.belief.places() / 0.015, self.belief.grey / 0.12)
-
-    def _points(self, dabs: HintSamples) -> tuple[Array, Floats]:
-        """The field's pixels that stand for the dabs, and their colours."""
-        shape = self.belief.grey.shape
-        rows, columns = np.minimum(dabs.places * shape, np.array(shape) - 1).astype(int).T
-        pixels, latest = np.unique((rows * shape[1] + columns)[::-1], return_index=True)
-        colors = dabs.colors[::-1][latest].astype(f32)
-        if len(pixels) <= _MOST_POINTS:
-            return pixels, colors
-        features = np.hstack([self._objects[pixels], self._spots[pixels] / 8, colors / 3])
-        centres, _ = k_means(features[:: 1 + len(pixels) // 4000], _MOST_POINTS, np.random.default_rng(0))
-        chosen = np.unique(nearest(centres, features))
-        return pixels[chosen], colors[chosen]
+    lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape).reshape(-1, 1)
+    shade = _shading(lightness, np.array([lightness[seeds].mean() for seeds in strokes]))
+    replaced = (owned * surprise * shade) @ wanted
+    adjusted = (owned @ (1 - surprise))[:, None] * flat + (owned * (1 - surprise) * shade) @ errors
+    free = 1 - owned.sum(1, keepdims=True)
+    return np.asarray(replaced + adjusted + free * (flat + drift), f32).reshape(colors.shape)
 
 
-def _joined(belief: ColorPosterior) -> Floats:
-    """Place and grey smoothed up to edges: they draw together inside an object, and stay apart across its outline."""
-    return belief.smooth(np.dstack([belief.places(), belief.grey]), 0.6)
+def _strokes(estimate: Estimate, hints: HintSamples) -> tuple[list[Array], Floats]:
+    """For each patch of touching samples of one colour: the numbers of a few of its pixels, and its a*b*."""
+    places = estimate.in_box(hints.places)
+    shown = ((places >= 0) & (places <= 1)).all(1)
+    pixels, latest = np.unique(estimate.objects.pixels_at(places[shown])[::-1], return_index=True)
+    colors = hints.colors[shown][::-1][latest].astype(f32)
+    shape, labels = estimate.spread.shape, np.zeros(len(pixels), int)
+    cells = np.unique(np.rint(colors / _SAME_COLOR), axis=0, return_inverse=True)[1].ravel()
+    for cell in np.unique(cells):
+        painted = np.zeros(shape, np.uint8)
+        painted.flat[pixels[cells == cell]] = 1
+        labels[cells == cell] = cv2.connectedComponents(painted)[1].flat[pixels[cells == cell]] + labels.max()
+    if labels.max(initial=0) > _MOST_STROKES:  # a layer that is painted all over
+        where = np.column_stack(np.unravel_index(pixels, shape)) / max(shape)
+        labels = k_means(np.hstack([where, colors / 40]), _MOST_STROKES, np.random.default_rng(0))[1]
+    members = [labels == label for label in np.unique(labels)]
+    seeds = [pixels[each][:: -(-each.sum() // _SEEDS_PER_STROKE)] for each in members]
+    return seeds, np.array([colors[each].mean(0) for each in members])
 
 
-def _features(*planes: Floats) -> Floats:
-    stacked = np.dstack(planes)
-    return stacked.reshape(-1, stacked.shape[2])
+def _distances(shape: tuple[int, ...], seeds: Array) -> Floats:
+    """From each pixel to the nearest seed, as a share of the longer side."""
+    places = np.indices(shape, f32).reshape(2, -1).T / f32(max(shape))
+    return np.reshape(np.sqrt(squared_distances(places, places[seeds]).min(1)), shape)
 
 
-def _likeness(features: Floats, pixels: Array) -> Floats:
-    distances = np.sqrt(squared_distances(features, features[pixels]))
-    return np.asarray(np.exp(np.negative(np.minimum(distances, 30, out=distances), out=distances), out=distances))
+def _without_overlap(masks: Floats, claims: Floats) -> Floats:
+    """Masks that sum to the greatest of them. A pixel that several cover goes to the strongest claim."""
+    weights = masks * np.exp(np.maximum((claims - claims.max(2, keepdims=True)) / f32(_RIVALRY), -30))
+    return np.asarray(weights * (masks.max(2, keepdims=True) / (weights.sum(2, keepdims=True) + f32(1e-30))))
 
 
-def _chroma(colors: Floats) -> Floats:
-    return np.asarray(np.sqrt(_row_sums(colors * colors)))
+def _shading(lightness: Floats, at_hints: Floats) -> Floats:
+    """(pixels, hints): the share of a hint's chroma that a pixel keeps. The gamut pales the highlights."""
+    return np.asarray(np.minimum((lightness + 16) / (at_hints + 16), 1) ** f32(_SHADE_POWER))
 
 
-def _row_sums(matrix: Floats) -> Floats:
-    """As a column. A product is several times quicker than NumPy's sum over short rows."""
-    return np.asarray(matrix @ np.ones((matrix.shape[1], 1), f32))
+def _regress_errors(similarity: Floats, strokes: list[Array], errors: Floats, spread: Floats) -> Floats:
+    """A small error is mostly the light's, and shared by like things, the more so the less sure their colour is."""
+    kernel = np.exp(-np.sqrt(np.maximum(2 - 2 * similarity, 0)) / f32(_LIKENESS_LENGTH)) + f32(_SHARED_CAST)
+    gram, at_hints = (np.array([each[seeds].mean(0) for seeds in strokes]) for each in (kernel, spread))
+    weights = np.linalg.lstsq((gram + gram.T) / 2 + _NOISE * np.eye(len(gram)), errors / at_hints, rcond=0.01)[0]
+    return np.asarray(spread * (kernel @ weights.astype(f32)))

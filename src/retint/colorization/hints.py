@@ -1,17 +1,17 @@
 """The hints that a user gives for colorizing: painted layers and single points."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Self, TypeAlias
 
 import cv2
 import numpy as np
 
-from retint.color.space import SRGB
+from retint.color.names import Color, parse_color
 from retint.colorization.hint_propagation import HintSamples
 from retint.core.cache import digest, file_digest
 from retint.core.errors import FileError, UsageError
@@ -19,8 +19,8 @@ from retint.core.progress import notice
 from retint.io.finding import files_in
 from retint.io.picture import Picture, Source
 
-Point: TypeAlias = tuple[float, float, str]
-"""x and y in the upright picture's pixels, and a colour as "#RRGGBB"."""
+Point: TypeAlias = tuple[float, float, Color]
+"""x and y in the upright picture's pixels, and a colour."""
 
 _LAYER_SIDE = 1024
 
@@ -55,13 +55,11 @@ class Hints:
             return digest(self.points, file_digest(layer))
         return digest(self.points, None if layer is None else np.asarray(layer))
 
-    def dabs(self, page: Picture) -> HintSamples | None:
+    def samples(self, page: Picture) -> HintSamples:
         layer = self._layer_for(page.path)
-        parts = [] if layer is None else [_painted(Picture.open(layer), page)]
+        parts = [HintSamples() if layer is None else _painted(Picture.open(layer), page)]
         if self.points:
             parts.append(_pointed(self.points, page))
-        if not parts:
-            return None
         return HintSamples(np.vstack([part.places for part in parts]), np.vstack([part.colors for part in parts]))
 
     def _layer_for(self, source: Path | None) -> Source | None:
@@ -88,19 +86,21 @@ class Hints:
 
 
 def parse_point(text: str) -> Point:
-    """From "X,Y,#RRGGBB"."""
+    """From "X,Y,COLOUR"."""
     try:
-        x, y, color = text.split(",")
-        return _checked((float(x), float(y), color.strip()))
+        x, y, color = text.split(",", 2)
+        point = float(x), float(y), color
     except ValueError as error:
-        raise UsageError(f"A hint is X,Y,#RRGGBB, like 120,80,#c04030, not {text!r}.") from error
+        raise UsageError(f"A hint is X,Y,COLOUR, like 120,80,#c04030 or 120,80,navy, not {text!r}.") from error
+    return _checked(point)
 
 
 def _checked(point: Point) -> Point:
     match point:
-        case (x, y, str(color)) if re.fullmatch("#?[0-9a-fA-F]{6}", color) and np.isreal([x, y]).all():
-            return float(x), float(y), color
-    raise UsageError(f"A hint is (x, y, '#RRGGBB'), not {point!r}.")
+        case (x, y, color) if isinstance(x, Real) and isinstance(y, Real):
+            parse_color(color)
+            return float(x), float(y), color if isinstance(color, str) else tuple(map(int, color))
+    raise UsageError(f"A hint is (x, y, colour), not {point!r}.")
 
 
 def _pointed(points: tuple[Point, ...], page: Picture) -> HintSamples:
@@ -111,8 +111,7 @@ def _pointed(points: tuple[Point, ...], page: Picture) -> HintSamples:
                 "Count X from the left and Y from the top."
             )
     places = (np.array([(y, x) for x, y, _ in points]) + 0.5) / (page.height, page.width)
-    rgb = np.array([list(bytes.fromhex(color[-6:])) for _, _, color in points], np.uint8)
-    return HintSamples(places.clip(0, 1), SRGB.rgb_to_lab(rgb)[:, 1:])
+    return HintSamples(places.clip(0, 1), np.array([parse_color(color)[1:] for _, _, color in points]))
 
 
 def _painted(layer: Picture, page: Picture) -> HintSamples:

@@ -17,6 +17,8 @@ from retint.vision.mounts import bounds_of, find_photograph
 
 SIDE = 448
 _MASK_SHAPE = (64, 64)
+_SIGNATURE_QUANTILES = np.linspace(0.1, 0.9, 5)
+SIGNATURE_LENGTH = 3 * len(_SIGNATURE_QUANTILES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,9 @@ class Reference:
             raise FileError(f"{self.name}: the model's copy of this reference is damaged. Train it again.")
         return pixels[..., ::-1]
 
+    def signature(self) -> Floats:
+        return signature_of(SRGB.rgb_to_lab(resize(self.rgb(), (96, 96))))
+
     def decode(self, long_side: int | None = None) -> tuple[Floats, Floats]:
         """Without any mount: (h, w, 3) CIELAB, and (h, w) weights that are 0 where it was transparent."""
         lab = SRGB.rgb_to_lab(self.rgb())
@@ -52,6 +57,11 @@ class Reference:
         lab, weights = lab[box], weights[box] + np.float32(1e-6)
         shape = scaled_shape(lab.shape, long_side or max(lab.shape[:2]))
         return resize(lab, shape), resize(weights, shape)
+
+
+def signature_of(lab: Floats) -> Floats:
+    """A few quantiles of L*, a* and b*. They recognise a photo at any size or quality, and show nothing of it."""
+    return np.quantile(resize(lab, (24, 24)).reshape(-1, 3), _SIGNATURE_QUANTILES, 0).astype(np.float32).ravel()
 
 
 def usable_pixels(weights: Floats) -> Array:

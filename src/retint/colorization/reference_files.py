@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from retint.colorization.plane_method import REVISION
+from retint.colorization.recipe import REVISION
 from retint.colorization.reference import SIDE, Reference
 from retint.core.blas import serial_blas
 from retint.core.cache import Arrays, cached, digest, file_digest

@@ -7,6 +7,10 @@ from retint.core.errors import UsageError
 from retint.core.wording import option
 
 METHODS = ("semantic", "local", "paper")
+PRETRAINED = "pretrained"
+"""The method's name where there are no references to learn from."""
+MOST_FOR_ONE_SCENE = 30
+"""More references than this are a library."""
 REBALANCINGS = ("smoothed", "divide", "none")
 DETAILS = (1, 2, 3)
 
@@ -80,10 +84,10 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "semantic": {
         "trees": 24,
-        "candidates": 40,
+        "candidates": 20,
         "min_samples": 20,
         "min_gain": 0,
         "max_depth": 32,
-        "samples": 12_000,
+        "samples": 6_000,
     },
 }

@@ -16,7 +16,8 @@ from retint.core.arrays import Array
 from retint.core.errors import FileError
 from retint.core.files import PathLike, whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest that can be read."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class ModelFile:
     """A .retint file's content. Kernels trust their input, so readers use `array` and `require`."""
 
     path: Path
+    format: int
     kind: str
     settings: dict[str, Any]
     arrays: dict[str, Array]
@@ -51,9 +53,12 @@ def checksum(settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
     return total
 
 
-def write_model(path: PathLike, kind: str, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def write_model(
+    path: PathLike, kind: str, settings: Mapping[str, Any], arrays: Mapping[str, Array], version: int = 1
+) -> None:
+    """`version` is the oldest format that can hold this content, so that older releases open what they can."""
     header = {
-        "format": FORMAT_VERSION,
+        "format": version,
         "kind": kind,
         "settings": settings,
         "crc32": checksum(settings, arrays),
@@ -73,7 +78,7 @@ def read_model(path: PathLike) -> ModelFile:
             if header["format"] > FORMAT_VERSION:
                 raise FileError(f"{path}: saved by a newer Retint (format {header['format']}). Upgrade Retint.")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  (not a dict)
-        model = ModelFile(path, str(header["kind"]), dict(header["settings"]), arrays)
+        model = ModelFile(path, int(header["format"]), str(header["kind"]), dict(header["settings"]), arrays)
         model.require(checksum(model.settings, arrays) == header["crc32"], "wrong checksum")
     except OSError as error:
         raise FileError(f"{path}: cannot be read ({error}).") from error

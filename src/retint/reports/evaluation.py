@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from retint.color.space import SRGB, lab_to_bytes
 from retint.colorization.colorizer import Colorizer
-from retint.colorization.reference import Reference
+from retint.colorization.reference import signature_of
 from retint.core.arrays import Floats, Pixels
 from retint.core.errors import FitError, UsageError
 from retint.core.threads import parallel_map
@@ -22,6 +23,8 @@ COLORIZED, GREY = "colorized", "left grey"
 COLUMNS = ("", "A20 %", "A40 %", "error", "PSNR dB", "chroma")
 _SIDE, _SHOWN_SIDE = 768, 384
 _WHITE_ERROR = 60
+_SAME_PHOTO = 0.8
+"""Two copies of a photo have signatures that agree within this, whatever their size and quality."""
 
 
 @dataclass(frozen=True)
@@ -118,16 +121,7 @@ def _case(colorizer: Colorizer, picture: Picture, likeness: bool) -> Case:
     preview = picture.preview(_SIDE)
     truth = preview.lab
     shown = np.ones(truth.shape[:2], bool) if preview.alpha is None else preview.alpha >= preview.alpha.max() / 2
-    others = [each for each in colorizer.references if not _is_copy(each, truth)]
-    if len(others) < (3 if likeness else 1):
-        raise FitError(f"{picture.name}: too few references are left beside it. Name more colour photos.")
-    models = {COLORIZED: colorizer if len(others) == len(colorizer.references) else colorizer.refit(others)}
-    if likeness:
-        histogram, third = _histogram(truth), len(others) // 3
-        ranked = sorted(others, key=lambda each: -np.minimum(_histogram(each.decode(96)[0]), histogram).sum())
-        groups = {"similar": ranked[:third], "mixed": ranked[1::3][:third], "dissimilar": ranked[-third:]}
-        models |= {name: colorizer.refit(group) for name, group in groups.items()}
-
+    models = _models(colorizer, picture.name, truth, likeness)
     grey = truth * np.array([1, 0, 0], np.float32)
     # Through drafts, because `apply` would advise the user about pictures that are not theirs.
     drafts = ((name, model.draft(SRGB.lab_to_rgb(grey))) for name, model in models.items())
@@ -143,10 +137,23 @@ def _case(colorizer: Colorizer, picture: Picture, likeness: bool) -> Case:
     )
 
 
-def _is_copy(reference: Reference, lab: Floats) -> bool:
-    """Whether they are one photo, even at another size or quality."""
-    thumbnails = SRGB.rgb_to_lab(resize(reference.rgb(), (24, 24))), resize(lab, (24, 24))
-    return bool(np.linalg.norm(thumbnails[0] - thumbnails[1], axis=-1).mean() < 1.5)
+def _models(colorizer: Colorizer, name: str, truth: Floats, likeness: bool) -> dict[str, Colorizer]:
+    """For each row of the table, a colorizer that has not seen this photo."""
+    unseen = np.abs(colorizer.signatures - signature_of(truth)).max(1, initial=0) > _SAME_PHOTO
+    if unseen.all() and not likeness:
+        return {COLORIZED: colorizer}
+    if not colorizer.references:
+        need = "its references cannot be ranked" if likeness else "this one cannot be left out of them"
+        raise FitError(f"{name}: the colorizer holds no photos, so {need}. Name the references themselves.")
+    others = list(compress(colorizer.references, unseen))
+    if len(others) < (3 if likeness else 1):
+        raise FitError(f"{name}: too few references are left beside it. Name more colour photos.")
+    groups = {COLORIZED: others}
+    if likeness:
+        histogram, third = _histogram(truth), len(others) // 3
+        ranked = sorted(others, key=lambda each: -np.minimum(_histogram(each.decode(96)[0]), histogram).sum())
+        groups |= {"similar": ranked[:third], "mixed": ranked[1::3][:third], "dissimilar": ranked[-third:]}
+    return {row: Colorizer.from_references(colorizer.recipe, group) for row, group in groups.items()}
 
 
 def _histogram(lab: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 from retint.color.baking import TableMap
 from retint.colorization.colorizer import Colorizer
-from retint.colorization.library import Library
+from retint.colorization.recipe import Fitted
 from retint.colormap.color_map import ColorMap
 from retint.core.files import PathLike
 from retint.io.display import hue_sweep
@@ -16,7 +16,7 @@ from retint.printing.verdict import saved_verdict
 from retint.reports.forest_figures import ForestFigures
 from retint.reports.page import Html, Report, gallery, table, tag
 
-_REFERENCES_SHOWN = 60
+_ITEMS_SHOWN = 60
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,9 @@ class Inspection(Report):
                 *parts,
                 gallery({"every hue and grey": sweep, "after the map": self.model.apply(sweep)}, 400),
             ]
-        if not isinstance(self.model.learnt, Library):
+        if isinstance(self.model.learnt, Fitted):
             parts += [tag("h2", "The forest"), gallery(ForestFigures(self.model.learnt.forest).draw(), 480)]
-        shown = enumerate(self.model.references[:_REFERENCES_SHOWN], 1)
-        copies = {f"{number}. {each.name}": each.rgb() for number, each in shown}
-        return [*parts, tag("h2", "Copies of the references"), gallery(copies, 160)]
+        return parts
 
     def __repr__(self) -> str:
         return f"<Inspection of {self.model!r}>"
@@ -61,9 +59,10 @@ def _colorizer_facts(colorizer: Colorizer) -> dict[str, Any]:
     facts = {"kind": "colorizer", "method": colorizer.method, "seed": colorizer.recipe.seed}
     facts |= {
         "forest": colorizer.recipe.settings.chosen(),
-        "references": [each.name for each in colorizer.references],
+        "references": len(colorizer.signatures),
+        "holds_photos": bool(colorizer.references),
     }
-    if isinstance(colorizer.learnt, Library):
+    if not isinstance(colorizer.learnt, Fitted):
         return facts | {"kind": "colorizer with a library, which grows a forest for each input"}
     return facts | ForestFigures(colorizer.learnt.forest).facts()
 
@@ -81,6 +80,6 @@ def _text(fact: object) -> str:
     if isinstance(fact, dict):
         return ", ".join(f"{name} {_text(part)}" for name, part in fact.items())
     if isinstance(fact, list):
-        more = f" and {len(fact) - _REFERENCES_SHOWN} more" if len(fact) > _REFERENCES_SHOWN else ""
-        return ", ".join(map(_text, fact[:_REFERENCES_SHOWN])) + more
+        more = f" and {len(fact) - _ITEMS_SHOWN} more" if len(fact) > _ITEMS_SHOWN else ""
+        return ", ".join(map(_text, fact[:_ITEMS_SHOWN])) + more
     return f"{fact:.4g}" if isinstance(fact, float) else str(fact)

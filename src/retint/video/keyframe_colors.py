@@ -9,7 +9,8 @@ import numpy as np
 from retint.color.space import RgbSpace
 from retint.colorization.chroma import Chroma
 from retint.colorization.colorizer import ColorizeOperation, Colorizer
-from retint.colorization.reference import Reference
+from retint.colorization.hint_propagation import HintSamples
+from retint.colorization.pipeline import render_chroma
 from retint.core.arrays import Floats
 from retint.core.errors import SkippedError
 from retint.core.progress import notice
@@ -32,7 +33,7 @@ class Estimator:
 
     def __init__(self, operation: ColorizeOperation, name: str, start: Starter[Any]) -> None:
         self._operation, self._name, self._start = operation, name, start
-        self._picked: set[Reference] = set()
+        self._picked: set[int] = set()
         self._colorizer: Callable[[], Colorizer] = lambda: operation.colorizer
 
     def started(self, index: int, frame: Frame, lightness: Floats) -> Key:
@@ -40,7 +41,6 @@ class Estimator:
         picked = colorizer.picked_for(lightness)
         kept = len(self._picked.intersection(picked[:_LIKEST]))
         if picked and (index % FRESH_START == 0 or kept < _STILL_FITTING):
-            notice(f"{self._name}: from frame {index + 1} on, like {', '.join(each.name for each in picked)}")
             self._picked, self._colorizer = set(picked), cache(self._start(partial(colorizer.narrowed, picked)))
         return self._start(partial(self._colors, self._colorizer, frame, lightness))
 
@@ -53,13 +53,8 @@ class Estimator:
                 f"{self._name}: parts that are in colour stay as they are. {option('recolor', True)} colorizes them."
             )
             return None
-        if draft.is_much_unsure:
-            notice(
-                f"{self._name}: the references say little about some shots, so their colour is a cautious guess. "
-                "Add references that show such things."
-            )
         estimate = draft.estimate
-        lines = resize(estimate.chroma(None, operation.saturation).lines, estimate.lightness.shape)
+        lines = resize(render_chroma(estimate, HintSamples(), operation.saturation).lines, estimate.lightness.shape)
         colors = resize(Chroma(lines).at(estimate.lightness), lightness.shape)
         return _well_inside(draft.picture.space, lightness, colors)
 

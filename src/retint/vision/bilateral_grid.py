@@ -6,23 +6,29 @@ grid (Chen et al., 2007).
 
 import numpy as np
 
-from retint.core.arrays import Array, Floats
+from retint.core.arrays import Floats
 from retint.core.kernels import kernel
 from retint.vision.filters import resize
 
 f32 = np.float32
 TONES = 6
+_TONE_WIDTH = 0.6
 _FLOOR = f32(0.003)
 """Lets a pixel whose tone is absent nearby read the others."""
+
+
+def tone_weights(grey: Floats) -> Floats:
+    """(..., TONES): how greys in 0..1 are shared among the tones."""
+    distances = grey[..., None] * f32(TONES - 1) - np.arange(TONES, dtype=f32)
+    weights = np.exp(distances * distances * f32(-0.5 / _TONE_WIDTH**2))
+    return np.asarray(weights / (weights @ np.ones((TONES, 1), f32)))
 
 
 class BilateralGrid:
     """How the pixels of a grey picture in 0..1 belong to the tones."""
 
     def __init__(self, grey: Floats) -> None:
-        distances = grey[..., None] * f32(TONES - 1) - np.arange(TONES, dtype=f32)
-        weights = np.exp(distances * distances * f32(-0.5 / 0.6**2))
-        self._weights: Floats = weights / (weights @ np.ones((TONES, 1), f32))
+        self._weights = tone_weights(grey)
 
     def gather(self, planes: Floats, cells: tuple[int, ...]) -> Floats:
         """(*cells, TONES, n): each tone's part of each cell's mean of `planes` (height, width, n)."""
@@ -37,33 +43,28 @@ class BilateralGrid:
 
     def enlarge(self, cells: Floats) -> Floats:
         """(height, width, n) from (rows, columns, n): each pixel draws on the nearby cells that have its tone."""
-        height, width, _ = self._weights.shape
-        return self.sample(cells, np.arange(height * width)).reshape(height, width, -1)
-
-    def sample(self, cells: Floats, pixels: Array) -> Floats:
-        """(pixels, n): as `enlarge`, for only the pixels of these numbers."""
         shares = resize(self._weights, cells.shape) + _FLOOR
-        values = np.zeros((len(pixels), cells.shape[2]), f32)
-        _draw(np.ascontiguousarray(cells, f32), shares, self._weights, pixels, values)
+        values = np.zeros((*self._weights.shape[:2], cells.shape[2]), f32)
+        _draw(np.ascontiguousarray(cells, f32), shares, self._weights, values.reshape(-1, cells.shape[2]))
         return values
 
 
 @kernel
-def _draw(cells: Floats, shares: Floats, weights: Floats, pixels: Array, values: Floats) -> None:
+def _draw(cells: Floats, shares: Floats, weights: Floats, values: Floats) -> None:
     rows, columns, depth = cells.shape
     height, width, _ = weights.shape
-    for number in range(len(pixels)):
-        y, x = divmod(pixels[number], width)
+    for number in range(len(values)):
+        y, x = divmod(number, width)
         down, across = (y + 0.5) * rows / height - 0.5, (x + 0.5) * columns / width - 0.5
         value, total = values[number], f32(0)
         for row in range(max(int(down + 1) - 2, 0), min(int(down + 1) + 2, rows)):
             for column in range(max(int(across + 1) - 2, 0), min(int(across + 1) + 2, columns)):
                 # A bell like a Gaussian of 0.7 cells, which ends two cells away.
                 nearness = f32(max(1 - ((row - down) ** 2 + (column - across) ** 2) / 4, 0.0))
-                kinship = f32(0)
+                overlap = f32(0)
                 for tone in range(TONES):
-                    kinship += (weights[y, x, tone] + _FLOOR) * shares[row, column, tone]
-                weight, cell = nearness * nearness * nearness * kinship, cells[row, column]
+                    overlap += (weights[y, x, tone] + _FLOOR) * shares[row, column, tone]
+                weight, cell = nearness * nearness * nearness * overlap, cells[row, column]
                 total += weight
                 for n in range(depth):
                     value[n] += weight * cell[n]

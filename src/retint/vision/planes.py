@@ -8,8 +8,6 @@ from retint.vision.filters import blur, guided_filter, resize, scaled_shape
 
 f32 = np.float32
 LOCAL_PLANES = 26
-ROUGHNESS = [6, 12]
-"""Among them, how curved the grey is at the two finest scales."""
 _TEXTURE_SIDE = 384
 _SCALES = (1.2 / 384, 3 / 384, 7 / 384, 16 / 384)
 

@@ -3,13 +3,15 @@
 It is a small decoder on the backbone. `training/` defines and trains it, and docs/model-card.md describes it.
 """
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from retint.core.arrays import Floats
+from retint.core.cache import file_digest
 from retint.vision.backbone import load_backbone
 from retint.vision.filters import resize, shape_of_area
 from retint.vision.runtime import Network
@@ -17,8 +19,6 @@ from retint.vision.runtime import Network
 WEIGHTS = Path(__file__).with_suffix(".onnx")
 TOKENS = 560
 """The usual number of patches. The prior is trained on 400, and small things gain from more."""
-AFFINITY_SCALE, AFFINITY_BIAS = 12.0, -8.0
-"""The logit that two pixels share a colour is this straight line in the cosine of their embeddings."""
 _GREYS_PER_TOKEN = 7
 
 f32 = np.float32
@@ -32,7 +32,7 @@ class PriorPrediction:
     probabilities: Floats
     """(rows, columns, colours): each pixel's histogram over the palette."""
     embedding: Floats
-    """(rows, columns, 32) of unit length: see `affinity`."""
+    """(rows, columns, 32) of unit length, and close for pixels that are likely to share a colour."""
     palette: Floats
     """(colours, 2) a*b*"""
     grey: Floats
@@ -46,7 +46,7 @@ class PriorPrediction:
         return np.asarray(self.probabilities @ self.palette)
 
 
-def predict_prior(grey: Floats, *, tokens: int = TOKENS, stride: int = 2) -> PriorPrediction:
+def predict_prior(grey: Floats, *, tokens: int = TOKENS, stride: float = 2) -> PriorPrediction:
     """Run the backbone and the prior on a grey picture in 0..1, as `retint.vision.planes.stretched` gives it.
 
     The picture is cut into about `tokens` patches, and the result has 7 / `stride` cells along each patch's side.
@@ -55,10 +55,10 @@ def predict_prior(grey: Floats, *, tokens: int = TOKENS, stride: int = 2) -> Pri
     return decode_features(load_backbone().features(grey, grid), grey, stride=stride)
 
 
-def decode_features(features: Floats, grey: Floats, *, stride: int = 2) -> PriorPrediction:
+def decode_features(features: Floats, grey: Floats, *, stride: float = 2) -> PriorPrediction:
     """`predict_prior` for a picture whose backbone features are known."""
     small = resize(grey, (features.shape[0] * _GREYS_PER_TOKEN, features.shape[1] * _GREYS_PER_TOKEN))
-    counts = [-(-side // stride) for side in small.shape]
+    counts = [math.ceil(side / stride) for side in small.shape]
     rows, columns = (
         ((np.arange(n) + 0.5) * side / n).astype(np.int64) for n, side in zip(counts, small.shape, strict=True)
     )
@@ -67,6 +67,7 @@ def decode_features(features: Floats, grey: Floats, *, stride: int = 2) -> Prior
     return PriorPrediction(probabilities, embedding, palette, small[rows][:, columns], features)
 
 
-def affinity(embedding: Floats, anchors: Floats) -> Floats:
-    """(..., anchors): the probability that each pixel has each anchor's colour, from their embeddings."""
-    return np.asarray(1 / (1 + np.exp(embedding @ anchors.T * f32(-AFFINITY_SCALE) - f32(AFFINITY_BIAS))))
+@cache
+def prior_version() -> str:
+    """Changes with the weights."""
+    return file_digest(WEIGHTS)

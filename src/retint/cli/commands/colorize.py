@@ -1,4 +1,4 @@
-"""retint colorize: give grey pictures the colours of like scenes."""
+"""retint colorize: give grey and toned pictures colour."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -7,8 +7,8 @@ from retint.cli.colorizer_options import add_colorizer_arguments, colorizer_make
 from retint.colorization.settings import DETAILS
 
 EXAMPLE = """
-retint colorize scan.tif --like beach-photos/
-retint colorize box/ --model beach.retint -o box-colour/
+retint colorize scan.tif --hint 480,230,navy
+retint colorize box/ --like beach-photos/ -o box-colour/
 """
 
 
@@ -25,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--hint",
         action="append",
         default=[],
-        metavar="X,Y,#RRGGBB",
-        help="the colour at a pixel; may be repeated",
+        metavar="X,Y,COLOUR",
+        help="the colour of the object at a pixel, as #RRGGBB or a CSS name; may be repeated",
     )
     add("--saturation", type=float, default=1.0, metavar="F", help="scale the estimated colour (default 1)")
     add(
@@ -36,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=1,
         help="look 2 or 3 times closer, for small subjects; slower",
     )
+    add("--levels", action="store_true", help="also stretch the tones of a flat scan")
     add("--recolor", action="store_true", help="also colorize inputs that have colour already")
     add("--confidence", metavar="FILE", help="also write a map of one input, dark where its colour is a guess")
 
@@ -57,6 +58,7 @@ def run(arguments: Namespace) -> int:
             saturation=arguments.saturation,
             detail=arguments.detail,
             recolor=arguments.recolor,
+            levels=arguments.levels,
         )
 
     if not arguments.confidence:

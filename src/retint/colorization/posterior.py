@@ -1,0 +1,95 @@
+"""What a method believes about each pixel's colour, and the steps from those histograms to one colour."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from retint.core.arrays import Floats
+from retint.vision.components import squared_distances
+from retint.vision.objects import ObjectMap
+
+f32 = np.float32
+
+_POOLED_SHARE = 0.65
+"""How much of a pixel's histogram is its region's. The rest keeps lips redder than cheeks."""
+_SMOOTHING_REACH = 0.3
+_MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
+"""Colours nearer to each other than the second are averaged, and further ones compete."""
+_VIVID = 40
+"""The chroma that `Boldness.chroma` is measured in."""
+_TONING_SOFTNESS = 10
+"""Nearer than this to the toning curve, the push away from it fades, or noise would choose its direction."""
+
+
+@dataclass(frozen=True)
+class Boldness:
+    """How far a decision departs from the least expected error, which alone would look like sepia."""
+
+    chroma: float
+    """A colour's probability is weighted by (1 + C*/40) to this power."""
+    variety: float
+    """The reward for each unit of distance from the picture's toning curve, where a unit of error costs 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class ColorPosterior:
+    """Arrays start with (rows, columns) of a small grid."""
+
+    objects: ObjectMap
+    probabilities: Floats
+    """(..., colours)"""
+    palette: Floats
+    """(colours, 2) a*b*"""
+    boldness: Boldness
+    coverage: Floats | float = 1.0
+    """0 where the references show nothing like the pixel, up to 1."""
+    copied: Floats | float = 0.0
+    """(..., 2) the a*b* of the very same thing in a reference, as in a colour still of a film, times its share."""
+    copied_share: Floats | float = 0.0
+    """(..., 1)"""
+
+
+def pool_objects(posterior: ColorPosterior) -> ColorPosterior:
+    """Mix each histogram with its object's, so that the whole object sides with one colour."""
+    pooled = posterior.objects.pool(posterior.probabilities)
+    pooled *= f32(_POOLED_SHARE)
+    pooled += f32(1 - _POOLED_SHARE) * posterior.probabilities
+    return replace(posterior, probabilities=pooled)
+
+
+def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
+    """Each pixel's a*b*, and the mean distance from it to the pixel's other likely colours.
+
+    The median (by Weiszfeld's iteration) sides with the stronger of two rival colours, where a mean would mix them
+    to brown. It is pushed away from the toning curve: the colour that the picture has on average at that grey.
+    """
+    palette, grey, boldness = posterior.palette, posterior.objects.grey, posterior.boldness
+    probabilities = posterior.probabilities.reshape(grey.size, -1)
+    weights = (1 + np.hypot(*palette.T) / f32(_VIVID)) ** f32(boldness.chroma)
+    weighted_palette = np.column_stack([palette * weights[:, None], weights])
+    sums = probabilities @ weighted_palette
+    colors, total = sums[:, :2] / sums[:, 2:], sums[:, 2:]
+    toning = _toning_curve(grey.ravel(), colors)
+    for _ in range(_MEDIAN_STEPS):
+        distances = squared_distances(colors, palette)
+        np.sqrt(np.add(distances, f32(_MEDIAN_SOFTNESS**2), out=distances), out=distances)
+        pulls = (probabilities / distances) @ weighted_palette
+        away = colors - toning
+        away /= np.sqrt(np.einsum("ij,ij->i", away, away) + f32(_TONING_SOFTNESS**2))[:, None]
+        colors = (pulls[:, :2] + f32(boldness.variety) * total * away) / pulls[:, 2:]
+    return colors.reshape(*grey.shape, 2), np.einsum("ij,ij->i", probabilities, distances).reshape(grey.shape)
+
+
+def smooth_surfaces(posterior: ColorPosterior, colors: Floats) -> Floats:
+    """Even colours out up to outlines, which removes patches from skies and backdrops."""
+    return posterior.objects.smooth(colors, _SMOOTHING_REACH)
+
+
+def copy_exact_matches(posterior: ColorPosterior, colors: Floats) -> Floats:
+    """Where a reference shows the very same thing, its colours are better than any decision."""
+    return np.asarray(colors * (1 - posterior.copied_share) + posterior.copied, f32)
+
+
+def _toning_curve(grey: Floats, colors: Floats) -> Floats:
+    powers = np.vander(grey.astype(np.float64), 4)
+    return np.asarray(powers @ np.linalg.solve(powers.T @ powers + 1e-3 * np.eye(4), powers.T @ colors), f32)
