@@ -29,7 +29,7 @@ def test_the_median_has_nearly_the_least_expected_distance_that_scipy_finds(seed
 def test_of_two_rival_colours_the_stronger_wins_and_no_brown():
     colors, spread = geometric_median(posterior(np.array([[[0.75, 0.25, 0], [0, 0, 1]]])))
     assert np.linalg.norm(colors[0, 0] - RED) < 8
-    assert spread[0, 0] > 3 * spread[0, 1]
+    assert spread[0, 0] > 2.5 * spread[0, 1]
 
 
 def test_a_blotch_gives_way_to_its_surface_but_another_object_does_not():

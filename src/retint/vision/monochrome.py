@@ -29,6 +29,8 @@ _DOUBTFUL_LOGIT = -3.0
 _SCENE_CORRELATION = 1 / 3
 """What is left of a scene's colours follows the prior's more closely than this, and stains do not."""
 _PRIOR_TOKENS = 256
+_MOST_OFF_HUE = 12.0
+"""No toning strays further from its own hue. The network has seen none that does, so it cannot judge them."""
 
 
 def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
@@ -60,6 +62,8 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
         return True
     window = bounds_of(shown)
     square, in_square = shrink_along_toning(samples[window], shown[window])
+    if _distance_from_one_hue(square[in_square, 1:]) > _MOST_OFF_HUE:
+        return False
     logit = color_logit(toning_statistics(square, in_square))
     if not _DOUBTFUL_LOGIT < logit < _COLOR_LOGIT:
         return logit < _COLOR_LOGIT
@@ -76,6 +80,12 @@ def color_logit(statistics: Floats) -> float:
     network = _network()
     hidden = np.maximum(statistics @ network["hidden_weights"] + network["hidden_bias"], 0)
     return float((hidden @ network["output_weights"] + network["output_bias"]).item())
+
+
+def _distance_from_one_hue(colors: Floats) -> float:
+    """How far a tenth of these a*b* lie from the colours that have their mean hue."""
+    hue = colors.mean(0) / (np.linalg.norm(colors.mean(0)) + 1e-6)
+    return float(np.percentile(np.linalg.norm(colors - (colors @ hue).clip(0)[:, None] * hue, axis=1), 90))
 
 
 @cache
