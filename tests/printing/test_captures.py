@@ -60,6 +60,7 @@ def test_what_can_be_recovered_is(fault, chart, sheet, clean, photos):
     ("fault", "cause"),
     [
         ({"exposure": 1.6}, "burnt out.*automatic exposure off"),
+        ({"exposure": 1.6, "device": lambda light: 0.95 * scanner(light)}, "burnt out"),
         ({"device": auto_levels}, "darker than any ink.*automatic colour"),
         ({"device": stretched_green}, "channels were stretched"),
         ({"glare": reflection(0.06, 1)}, "a reflection"),

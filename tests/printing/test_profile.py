@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from captures import captured
-from looks import difference, printed, save
+from looks import difference, printed, save, to_bytes
 from PIL import Image, ImageCms
 from skimage.color import deltaE_ciede2000, rgb2lab
 
@@ -37,6 +37,16 @@ def test_littlecms_agrees_with_apply_in_both_intents(profile, clean, chart, shee
         for pixels in (photos, COLORS):
             assert difference(converted(pixels, SRGB, profile, intent), correction.apply(pixels)) < 0.5
         assert converted(np.full((1, 1, 3), 255, np.uint8), SRGB, profile, intent).min() == 255
+
+
+def test_littlecms_keeps_the_shadows_apart_on_matte_paper(chart, photos, tmp_path):
+    def matte(pixels):
+        return to_bytes(np.array([0.17, 0.18, 0.21]) + np.array([0.83, 0.82, 0.79]) * (pixels / 255) ** 1.3)
+
+    correction = retint.ColorMap.from_print(chart, captured(matte(chart)))
+    retint.save_printer_profile(correction, path := str(tmp_path / "matte.icc"))
+    dark = photos // 3
+    assert difference(converted(dark, SRGB, path, RELATIVE), correction.apply(dark)) < 0.7
 
 
 def test_a_soft_proof_shows_what_the_printer_prints(profile, photos):

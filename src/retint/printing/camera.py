@@ -102,7 +102,7 @@ def fit_to_chart(regression: LightRegression, space: RgbSpace) -> Camera:
         camera = camera if contrast > _LEAST_CONTRAST else plain
         light, _ = regression.fit(camera.undone(samples.seen))
     white, vivid = samples.white, np.hypot(*samples.sent[:, 1:].T) > _VIVID
-    for saturation in _SATURATIONS if white.any() else ():
+    for saturation in _SATURATIONS if white.any() and vivid.any() else ():
         camera = replace(camera, saturation=float(saturation))
         linear = light.removed(camera.undone(samples.seen), samples.places)
         if np.quantile(linear[vivid, 1:] / np.median(linear[white, 1:], 0), 0.99, 0).max() < _BRIGHTEST_INK:

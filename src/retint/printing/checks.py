@@ -5,7 +5,7 @@ import numpy as np
 from retint.color.baking import linear_to_lab, nearest_rgb
 from retint.color.difference import delta_e
 from retint.colormap.pairs import Pairs
-from retint.core.arrays import Floats
+from retint.core.arrays import Array, Floats
 from retint.core.errors import FitError
 from retint.printing.camera import Camera
 from retint.printing.capture import Capture
@@ -24,6 +24,11 @@ _NEUTRAL = 12
 """The chroma under which a colour sent counts as grey."""
 _PALE_TONES, _MOST_CLIPPED = (88, 94), 0.25
 """At most this share of the pale colours in this range of L* may be clipped."""
+_LIKE_PAPER = 99
+_BURNT_OUT = (
+    "the paper is burnt out, and the light colours with it. "
+    "Scan again with automatic exposure off, or photograph it darker."
+)
 _DARK_GREYS = 15
 _DEEPEST_BLACK = 1.5
 """L*. That is a density of 2.8, which no print on paper reaches."""
@@ -72,16 +77,19 @@ def check_subject(samples: Samples, original: str, scan: str, *, chart: bool) ->
 
 def check_exposure(samples: Samples, scan: str) -> None:
     """Refuse clipped highlights. A channel whose ink is missing stays as light as the paper for another reason."""
-    lightness, chroma = samples.sent[:, 0], _chroma(samples.sent)
-    light = (lightness > _PALE_TONES[0]) & (lightness < _PALE_TONES[1]) & (chroma < 2 * _NEUTRAL)
+    light = _is_pale(samples.sent)
     lacking = missing_inks(samples.sent, linear_to_lab(samples.seen))
     channels = samples.clipped[:, [ink not in lacking for ink in _INKS]].sum(1)
-    clipped = channels > (chroma > _NEUTRAL)  # a tint may reach the top in one channel
+    clipped = channels > (_chroma(samples.sent) > _NEUTRAL)  # a tint may reach the top in one channel
     if clipped[light].sum() > max(_MOST_CLIPPED * light.sum(), _LEAST_SAMPLES / 2):
-        raise FitError(
-            f"{scan}: the paper is burnt out, and the light colours with it. "
-            "Scan again with automatic exposure off, or photograph it darker."
-        )
+        raise FitError(f"{scan}: {_BURNT_OUT}")
+
+
+def check_highlights(pairs: Pairs, scan: str) -> None:
+    """Refuse highlights that were clipped below the top of the file's range. `pairs` are relative to the paper."""
+    pale = pairs.after[_is_pale(pairs.before), 0]
+    if len(pale) >= _LEAST_SAMPLES and np.median(pale) > _LIKE_PAPER:
+        raise FitError(f"{scan}: {_BURNT_OUT}")
 
 
 def check_color_checker(camera: Camera, scan: str) -> None:
@@ -146,6 +154,10 @@ def _black(sent: Floats, printed: Floats) -> Floats | None:
     if len(dark) < _LEAST_SAMPLES:
         return None
     return np.asarray(np.median(printed[dark[sent[dark, 0].argsort()[: _LEAST_SAMPLES // 2]]], 0))
+
+
+def _is_pale(lab: Floats) -> Array:
+    return np.asarray((lab[:, 0] > _PALE_TONES[0]) & (lab[:, 0] < _PALE_TONES[1]) & (_chroma(lab) < 2 * _NEUTRAL))
 
 
 def _chroma(lab: Floats) -> Floats:

@@ -65,7 +65,7 @@ class LightRegression:
     """The regression for one print. Only the chart, whose colours are shuffled, can tell of `local` changes."""
 
     def __init__(self, samples: Samples, rng: np.random.Generator, *, local: bool) -> None:
-        usable = samples[~samples.clipped.any(1)] if samples.clipped.any(1).mean() < 0.5 else samples
+        usable = samples[samples.intact] if samples.intact.mean() > 0.5 else samples
         self.samples = usable[:: -(-len(usable) // _SAMPLES)]
         sent = self.samples.sent
         clusters = find_objects(Pairs(sent, sent, np.ones(len(sent), np.float32)), _CLUSTERS, rng)

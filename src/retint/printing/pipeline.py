@@ -98,6 +98,7 @@ def measure_print(original: Picture, scan: Picture, rng: np.random.Generator) ->
     paper = paper_white(pairs, border[:0] if chart else border, rng)  # the chart has a bare margin of its own
     pairs = relative_to(paper.color, pairs)
     capture = describe_capture(scan, placement, camera, light, paper.color, chart=chart)
+    checks.check_highlights(pairs, scan.name)
     checks.check_glare(light, pairs, paper.color, scan.name)
     checks.check_processing(capture, scan.name)
     checks.check_black(pairs, paper.color, scan.name)

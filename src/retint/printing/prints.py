@@ -56,13 +56,13 @@ def relative_to(paper: Floats, pairs: Pairs) -> Pairs:
 def usable_pairs(samples: Samples, rng: np.random.Generator, *, chart: bool) -> Pairs:
     """If the paper is a little overexposed, drop what is clipped, so that its white is extrapolated from the rest."""
     pairs = Pairs(samples.sent, linear_to_lab(samples.seen), np.ones(len(samples), np.float32))
-    clipped = samples.clipped.any(1)
+    intact = samples.intact
     # With an ink missing, most colours are as light as the paper in one channel.
-    if not (samples.white & clipped).any() or clipped.mean() > 0.5:
+    if intact[samples.white].all() or intact.mean() < 0.5:
         return pairs
-    excess = _inferred_paper(pairs[~clipped], rng).color / np.median(samples.seen[samples.white], 0)
+    excess = _inferred_paper(pairs[intact], rng).color / np.median(samples.seen[samples.white], 0)
     burnt = (excess.max() if chart else excess.min()) > _BURNT  # from a photo, single channels are too unsure
-    return pairs[~clipped] if burnt else pairs
+    return pairs[intact] if burnt else pairs
 
 
 def paper_white(pairs: Pairs, border: Floats, rng: np.random.Generator) -> Paper:

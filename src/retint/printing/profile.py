@@ -23,6 +23,8 @@ _LAB_LOW, _LAB_SPAN = np.array([[0, -128, -128], [100 * 65535 / 65280, 65535 / 2
 """Version 2's encoding of L*a*b* in 16 bits."""
 _COMPANDING = 2
 """The nodes of a* and b* are spaced as sinh of this range, so they are four times as dense at grey as at the ends."""
+_FLAT_RAMP, _DIP = 3 / 255, 2 / 255
+"""In the numbers sent, between the two darkest greys of the table."""
 _IN_GAMUT = 2
 """The CIEDE2000 within which a colour counts as printable."""
 
@@ -86,7 +88,13 @@ def _lab_grid() -> tuple[Floats, Floats]:
 
 def _numbers_to_send(printer: Printer, intent: str, wanted: Floats) -> Floats:
     sent = nearest_rgb(TableMap(invert(printer, intent), printer.space)(wanted), printer.space)
-    sent[-1, _LAB_NODES // 2, _LAB_NODES // 2] = 1  # exactly, so that no ink falls on white
+    greys = sent[:, _LAB_NODES // 2, _LAB_NODES // 2]
+    greys[-1] = 1  # exactly, so that no ink falls on white
+    # For 8-bit pictures, LittleCMS spaces its own table by the grey ramp, if that is monotone. Where the ramp is
+    # nearly flat, as below the printer's black, all dark colours then fall into one cell. A slight dip prevents it.
+    rises = greys[1] - greys[0]
+    if rises.min() < _FLAT_RAMP:
+        greys[0, rises.argmin()] = greys[1, rises.argmin()] + _DIP
     return sent
 
 

@@ -42,7 +42,8 @@ class Placement:
     @property
     def corners(self) -> Floats:
         """(4, 2): the print's corners in the whole scan, clockwise from its top left."""
-        return cv2.perspectiveTransform(np.array([[[-1.0, -1], [1, -1], [1, 1], [-1, 1]]]), self.to_scan)[0]
+        square = np.array([[[-1.0, -1], [1, -1], [1, 1], [-1, 1]]])
+        return np.asarray(cv2.perspectiveTransform(square, self.to_scan)[0])
 
     @property
     def sides(self) -> Floats:
@@ -78,6 +79,11 @@ class Samples:
     def white(self) -> Array:
         """(n,): where no ink was sent."""
         return self.sent[:, 0] > _BARE
+
+    @property
+    def intact(self) -> Array:
+        """(n,): where no channel is clipped."""
+        return np.asarray(~self.clipped.any(1))
 
     def showing(self, seen: Floats) -> "Samples":
         return replace(self, seen=seen.astype(np.float32))
