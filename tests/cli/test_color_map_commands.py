@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from looks import difference, graded, load, photo, printed, save, scanned
+from skimage.color import rgb2lab
 
 import retint
 from retint.cli.main import main
@@ -37,6 +38,27 @@ def test_match_saves_a_map_that_apply_reproduces(capsys):
     assert np.abs(load("a.graded.png") - load("a.matched.png").astype(int)).max() <= 1
 
 
+def test_a_series_gets_one_map_even_with_a_damaged_file_in_it(capsys):
+    Path("series").mkdir()
+    for name in ("a.png", "b.png"):
+        Path("series", name).write_bytes(Path(name).read_bytes())
+    Path("series/cut.png").write_bytes(Path("a.png").read_bytes()[:5000])
+    line = "match series --like like.png --save look.cube --resume"
+    assert run(line) == 1
+    assert "cut.png" in capsys.readouterr().err
+    assert difference(load("series/b.matched.png"), graded(load("b.png"))) < 1.5
+    assert run("apply look.cube b.png") == 0
+    assert np.abs(load("b.graded.png") - load("series/b.matched.png").astype(int)).max() <= 1
+    Path("series/cut.png").unlink()
+    assert run(line) == 0
+    assert "2 already done" in capsys.readouterr().out
+
+
+def test_keep_lightness_is_an_option():
+    assert run("match a.png --like like.png --keep-lightness") == 0
+    assert np.abs(rgb2lab(load("a.matched.png")) - rgb2lab(SMALL))[..., 0].mean() < 0.2
+
+
 def test_saving_the_map_does_not_change_how_later_pages_are_matched():
     tifffile.imwrite("pages.tif", np.stack([SMALL, graded(SMALL)]), photometric="rgb")
     assert run("match pages.tif --like like.png --save look.cube") == 0
@@ -63,7 +85,8 @@ def test_resume_redoes_a_result_only_when_an_option_changed(capsys):
 @pytest.mark.parametrize(
     ("line", "code", "cause"),
     [
-        ("match a.png b.png --like like.png --save look.cube", 2, "one input"),
+        ("match a.png b.png --like like.png --save b.matched.png", 2, "both"),
+        ("match a.png b.png --like like.png --save b.png --overwrite", 1, "b.png"),
         ("match a.png --like like.png --save look.3dl", 2, ".cube"),
         ("match a.png --like like.png --save like.png --overwrite", 1, "like.png"),
         ("match a.png --like like.png --save x.png -o x.png", 2, "both"),

@@ -8,8 +8,6 @@ from skimage.color import lab2rgb, rgb2lab
 
 import retint
 from retint.color.lut import identity_table
-from retint.colormap.pairs import lab_image_of
-from retint.matching.patches import describe
 
 SMALL = photo(side=160)
 ODD = {
@@ -163,8 +161,8 @@ def test_one_skin_tone_does_not_replace_another(backbone):
     face = np.zeros(light.shape[:2], np.float32)
     face = cv2.GaussianBlur(cv2.ellipse(face, (114, 105), (52, 85), 0, 0, 360, 1, -1), (0, 0), 3)
     dark = to_bytes(light / 255 * (1 - face[..., None] * (0.5, 0.6, 0.65)))[:, ::-1]
-    assert describe(lab_image_of(retint.Picture.open(dark)), backbone).is_person.mean() > 0.1
-    assert not describe(lab_image_of(retint.Picture.open(photo())), backbone).is_person.any()
+    assert sum(each.area for each in retint.segment(dark, like=light).objects if each.role == "person") > 0.1
+    assert all(each.role != "person" for each in retint.segment(photo(), like=light).objects)
     look = retint.ColorMap.fit(dark, like=light)
     assert look.facts["pairing"] == "features"
     before, after, other = (rgb2lab(each)[90:150, 95:135, 0].mean() for each in (dark, look.apply(dark), light))

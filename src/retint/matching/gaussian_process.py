@@ -1,162 +1,117 @@
-"""What a few loosely paired objects say about the light and the grade: a Gaussian process on their colours.
+"""The look that best explains the observations: Gaussian process regression, averaged over hypotheses."""
 
-An object differs from its partner because of the grade, which all objects share, and because it is another
-object. The second part is noise. Objects get shifts of their own only if no grade explains the differences.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from retint.color.baking import LabMap
-from retint.core.arrays import Array, Floats
+from retint.core.arrays import Floats
+from retint.matching.look import IS_LIGHT, TERM_SIZES, apply_look, look_terms
+from retint.matching.observations import USUAL_SIMILARITY, Observation, mean_similarity
 from retint.matching.optimal_transport import SceneObject
-
-_TONES = 4
-"""Each object is seen as this many colours, from its shadows to its highlights."""
-_HYPOTHESES = np.array([(1, 0), (2.5, 0), (6, 0), (1, 1), (2.5, 1), (1, 2.5), (2.5, 2.5)])
-"""The size of the grade and of the objects' own shifts, as multiples of their usual sizes."""
-_IMPLAUSIBILITY = 1.2 * np.log2(_HYPOTHESES[:, 0]) + 5 * (_HYPOTHESES[:, 1] > 0)
-_OWN_LIGHTNESS, _OWN_CHROMA = 5, 10
-_OWN_REACH = np.array([40, 25, 25])
 
 
 @dataclass(frozen=True)
-class _Evidence:
-    """Colours, their partners', and the covariance of the error in L* and in each of a* and b*."""
+class _Hypothesis:
+    """The sizes of each part, as multiples of the usual ones, and minus the logarithm of its prior odds."""
 
-    before: Floats
-    after: Floats
-    lightness_noise: Floats
-    chroma_noise: Floats
+    light: float
+    grade: float
+    own_shifts: float
+    cost: float
 
 
-def infer_grade(objects: list[SceneObject], ends: tuple[Floats, Floats] | None) -> LabMap:
-    """`ends` are the (2, 3) darkest and lightest colours of the source and of the reference."""
-    exposure = _exposure(objects)
-    evidence = [_of_object(each, each.partner, exposure) for each in objects if each.partner is not None]
-    evidence += _of_ends(*ends) if ends else []
-    if not evidence:
-        return lambda lab: lab
-    before = np.vstack([each.before for each in evidence])
-    shifts = np.vstack([each.after for each in evidence]) - before
-    owners = np.repeat(np.arange(len(evidence)), [len(each.before) for each in evidence])
-    own = _own_kernel([each for each in objects if each.role != "paired"], before)
-    tones, tints, near = _tone_terms(before), _tint_terms(before), own(before)
-    tone, own_lightness = _solve(
-        tones @ tones.T,
-        _OWN_LIGHTNESS**2 * near,
-        _block_diagonal([each.lightness_noise for each in evidence]),
-        shifts[:, 0],
-        owners,
+_HYPOTHESES = (
+    _Hypothesis(light=1.3, grade=0.02, own_shifts=0, cost=0),
+    _Hypothesis(light=0.15, grade=1, own_shifts=0, cost=0),
+    _Hypothesis(light=1, grade=1, own_shifts=0, cost=2),
+    _Hypothesis(light=2.5, grade=2, own_shifts=0, cost=5),
+    _Hypothesis(light=1, grade=1, own_shifts=1, cost=5),
+)
+_TEMPERING = 0.5
+"""The observations are less independent than modelled, so the hypotheses' likelihoods are raised to this power."""
+_ROUNDS = 3
+
+_OWN_SIZES = np.array([8, 20, 20])
+_OWN_REACH = np.array([40, 25, 25])
+_OWN_SIMILARITY = 0.55
+"""Only an object at least this like its partner may get a shift of its own."""
+_BYSTANDER_REACH = np.array([25, 10, 10])
+
+_CONTENT_SIZES = np.array([0.02, 0.006, 0.003, 0.036])
+"""Two scenes' things also differ all together, with no look: in exposure, temperature, tint and saturation."""
+_CONTENT_GROWTH = 7.2
+"""How steeply those sizes grow as the scenes become less alike."""
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """A function on (n, 3) opponent colours: the light and the grade, plus the objects' own shifts."""
+
+    weights: Floats
+    """Of `look_terms`."""
+    centres: Floats
+    """(k, 3): the colours of the objects that have shifts of their own."""
+    shifts: Floats
+    """(3, k)"""
+    bystanders: Floats
+    """The colours of people and of unpaired objects, which those shifts leave alone."""
+
+    def __call__(self, colors: Floats) -> Floats:
+        return apply_look(self.weights, colors) + _memberships(colors, self.centres, self.bystanders) @ self.shifts.T
+
+
+def infer_look(observations: list[Observation], objects: list[SceneObject]) -> Look:
+    """The posterior mean."""
+    free = [each for each in objects if each.role == "paired" and each.similarity >= _OWN_SIMILARITY]
+    centres, bystanders = (
+        np.reshape([each.colors.mean(0) for each in some], (-1, 3))
+        for some in (free, [each for each in objects if each.role != "paired"])
     )
-    tint, own_chroma = _solve(
-        tints @ tints.T,
-        _OWN_CHROMA**2 * np.kron(np.eye(2), near),
-        _block_diagonal([each.chroma_noise for each in evidence] * 2),
-        shifts[:, 1:].T.ravel(),
-        np.tile(owners, 2),
+    content = _CONTENT_SIZES * np.exp(_CONTENT_GROWTH * (USUAL_SIMILARITY - mean_similarity(objects)))
+    own = np.repeat(_OWN_SIZES, len(centres))
+    sizes = np.array(
+        [np.r_[TERM_SIZES * np.where(IS_LIGHT, h.light, h.grade), h.own_shifts * own, content] for h in _HYPOTHESES]
     )
-    pulls = np.column_stack([_OWN_LIGHTNESS**2 * own_lightness, _OWN_CHROMA**2 * own_chroma.reshape(2, -1).T])
-
-    def graded(lab: Floats) -> Floats:
-        shared = np.r_[_tone_terms(lab) @ (tone @ tones), _tint_terms(lab) @ (tint @ tints)].reshape(3, -1).T
-        return np.asarray(lab + shared + own(lab) @ pulls, np.float32)
-
-    return graded
+    systems = [_whitened(each, centres, bystanders) for each in observations]
+    solution = _posterior_mean(systems, np.array([each.tails for each in observations]), sizes)
+    weights, shifts, _ = np.split(solution, [len(TERM_SIZES), -len(content)])
+    return Look(weights, centres, shifts.reshape(3, -1), bystanders)
 
 
-def _exposure(objects: list[SceneObject]) -> float:
-    """By how much more light scales L* + 16, going by all that is not a person."""
-    sums = np.full(2, 1e-3)
-    for each in objects:
-        if each.role == "paired" and each.partner is not None:
-            sums += each.mass * (np.array([each.colors[:, 0].mean(), each.partner[:, 0].mean()]) + 16)
-    return float(sums[1] / sums[0])
+def _memberships(colors: Floats, centres: Floats, bystanders: Floats) -> Floats:
+    def nearness(others: Floats, reach: Floats) -> Floats:
+        return np.asarray(np.exp(-(((colors[:, None] - others) / reach) ** 2).sum(2) / 2))
+
+    near = nearness(centres, _OWN_REACH)
+    spared = nearness(bystanders, _BYSTANDER_REACH).max(1, initial=0, keepdims=True)
+    return np.asarray(near * (1 - spared) / np.sqrt(1 + (near * near).sum(1, keepdims=True)))
 
 
-def _of_object(found: SceneObject, partner: Floats, exposure: float) -> _Evidence:
-    before, after = (colors.reshape(_TONES, -1, 3).mean(1) for colors in (found.colors, partner))
-    mixed = sum(colors[:, 1:].var(0).sum() for colors in (found.colors, partner))
-    doubt = max(16 * min(found.mass, 3 * found.area), 1e-3) ** -0.85 * np.exp(6 * (0.7 - found.similarity))
-    middle = ((before[:, 0] + after[:, 0]) / 200).clip(0, 1)
-    room = 0.3 + 1.4 * np.sqrt(middle * (1 - middle))  # near black and white, things cannot differ much
-    contrast = 0.12 * (before[:, 0] - before[:, 0].mean())
-    lightness_noise = (8**2 + np.outer(contrast, contrast) + 4**2 * np.eye(_TONES)) * np.outer(room, room)
-    chroma = np.hypot(before[:, 1], before[:, 2])
-    room = room * np.sqrt(2.4**2 + (0.09 * chroma) ** 2 + 0.17 * mixed)
-    chroma_noise = (1 + 0.7 * np.eye(_TONES)) * np.outer(room, room)
-    if found.role == "person":  # skin of every tone has much the same hue, so only its hue tells of the light
-        after[:, 1:] *= (chroma / (np.hypot(after[:, 1], after[:, 2]) + 1e-6))[:, None]
-        after[:, 0] = (before[:, 0] + 16) * exposure - 16
-        return _Evidence(before, after, lightness_noise / 8, 8 * chroma_noise)
-    return _Evidence(before, after, doubt * lightness_noise, doubt * chroma_noise)
+def _whitened(seen: Observation, centres: Floats, bystanders: Floats) -> Floats:
+    """The design matrix, with the observed shifts as its last column, scaled to independent unit errors.
+
+    Both pictures' colours have errors. The terms are taken half way between them, as in Deming regression:
+    taken at the source's colours, they would read a poor pairing as lost saturation and contrast.
+    """
+    middle = (seen.before + seen.after) / 2
+    terms = look_terms(middle)
+    own = np.einsum("nk,cd->ncdk", _memberships(seen.before, centres, bystanders), np.eye(3))
+    content = np.dstack([terms[..., IS_LIGHT], middle * (0, 1, 1)])
+    columns = terms, seen.is_thing * own.reshape(len(middle), 3, -1), seen.is_thing * content, seen.after - seen.before
+    return np.linalg.solve(np.linalg.cholesky(seen.covariance), np.dstack(columns).reshape(middle.size, -1))
 
 
-def _of_ends(before: Floats, after: Floats) -> list[_Evidence]:
-    """Most pictures have something nearly black and something nearly white."""
-    lightness_noise = 3**2 + (0.4 * before[0, 0]) ** 2, 4.7**2
-    chroma_noise = 1.8**2 + (before[:, 1:] ** 2).sum(1) / 4
-    return [
-        _Evidence(before[[end]], after[[end]], np.eye(1) * lightness_noise[end], np.eye(1) * chroma_noise[end])
-        for end in (0, 1)
-    ]
-
-
-def _tone_terms(lab: Floats) -> Floats:
-    """Exposure, without and with a shoulder; mid-tones, contrast, black, white; lightness by colour."""
-    t = (lab[:, 0] / 100).clip(0, 1)
-    curves = (
-        6 * t * (1 - t**6),
-        4 * np.sin(np.pi * t),
-        3.4 * np.sin(2 * np.pi * t),
-        3.4 * (1 - t) ** 3,
-        2 * t**3,
-    )
-    return np.column_stack([4 * t, *curves, lab[:, 1:] / 30])
-
-
-def _tint_terms(lab: Floats) -> Floats:
-    """Rows for a*, then rows for b*: a cast, split toning, tinted ends, a mix of the two, saturation."""
-    t = (lab[:, 0] / 100).clip(0, 1)
-    cast = 3 * t**0.6 * (1 - t**8)
-    each = np.column_stack(
-        [cast, np.sin(np.pi * t), np.sin(2 * np.pi * t), (1 - t) ** 2 / 2, t**4 / 2, 0.06 * lab[:, 1:]]
-    )
-    return np.column_stack([np.kron(np.eye(2), each), 0.1 * lab[:, 1:].T.ravel()])
-
-
-def _nearness(one: Floats, other: Floats) -> Floats:
-    one, other = one / _OWN_REACH, other / _OWN_REACH
-    return np.asarray(np.exp(one @ other.T - ((one * one).sum(1)[:, None] + (other * other).sum(1)) / 2))
-
-
-def _own_kernel(bystanders: list[SceneObject], seen: Floats) -> Callable[[Floats], Floats]:
-    """The covariance of own shifts between any colours and those seen, given that bystanders get none."""
-    anchors = np.array([each.colors.reshape(_TONES, -1, 3).mean(1) for each in bystanders]).reshape(-1, 3)
-    slack = np.repeat([0.02 if each.role == "person" else 0.2 / each.area for each in bystanders], _TONES)
-    held = np.linalg.solve(_nearness(anchors, anchors) + np.diag(slack), _nearness(anchors, seen))
-    return lambda lab: _nearness(lab, seen) - _nearness(lab, anchors) @ held
-
-
-def _block_diagonal(blocks: list[Floats]) -> Floats:
-    whole = np.zeros((sum(map(len, blocks)),) * 2)
-    for block, end in zip(blocks, np.cumsum([len(block) for block in blocks]), strict=True):
-        whole[end - len(block) : end, end - len(block) : end] = block
-    return whole
-
-
-def _solve(shared: Floats, own: Floats, noise: Floats, shifts: Floats, owners: Array) -> tuple[Floats, Floats]:
-    """The weights of both kernels, averaged over the hypotheses, with Student's t errors for each object."""
-    sizes, doubts = _HYPOTHESES**2, np.ones(owners.max() + 1)
-    for _ in range(2):
-        covariances = np.tensordot(sizes, [shared, own], 1) + noise * doubts[owners, None]
-        solutions = np.linalg.solve(covariances, shifts)
-        logs = -(np.linalg.slogdet(covariances)[1] + solutions @ shifts) / 2 - _IMPLAUSIBILITY
-        odds = np.exp(logs - logs.max())
-        of_shared, of_own = sizes.T * (odds / odds.sum()) @ solutions
-        errors = shifts - shared @ of_shared - own @ of_own
-        misfits = np.bincount(owners, errors * np.linalg.solve(noise, errors))
-        doubts = np.maximum((4 + misfits) / (4 + np.bincount(owners)), 0.6)
-    return of_shared, of_own
+def _posterior_mean(systems: list[Floats], tails: Floats, sizes: Floats) -> Floats:
+    """`sizes` are (hypotheses, unknowns). Reweighting each observation gives it Student's t errors."""
+    stacked, lengths = np.vstack(systems), np.array([len(system) for system in systems])
+    design, shifts, owners = stacked[:, :-1], stacked[:, -1], np.repeat(np.arange(len(systems)), lengths)
+    costs, trust = np.array([each.cost for each in _HYPOTHESES]), np.ones(len(systems))
+    for _ in range(_ROUNDS):
+        weighted = design.T * trust[owners]
+        precisions = weighted @ design * sizes[:, None] * sizes[..., None] + np.eye(sizes.shape[1])
+        pulls = weighted @ shifts * sizes
+        solutions = np.linalg.solve(precisions, pulls[..., None])[..., 0]
+        logs = _TEMPERING * ((solutions * pulls).sum(1) - np.linalg.slogdet(precisions)[1]) / 2 - costs
+        mean: Floats = np.average(solutions * sizes, 0, np.exp(logs - logs.max()))
+        trust = (tails + lengths) / (tails + np.bincount(owners, (shifts - design @ mean) ** 2))
+    return mean

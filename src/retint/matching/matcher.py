@@ -11,11 +11,13 @@ from retint.colormap.pairs import SIDE, lab_image_of
 from retint.colormap.paper import PaperOptions
 from retint.core.cache import digest
 from retint.core.errors import UsageError
-from retint.core.threads import parallel_map
 from retint.core.wording import option
 from retint.io.picture import Picture, RenderPlan, Source
 from retint.io.sources import Sources, keeps_kind, open_pictures
-from retint.matching.pipeline import Learner, Match
+from retint.matching.gallery import Gallery
+from retint.matching.masked_object import object_region
+from retint.matching.pipeline import learn_match
+from retint.matching.result import Match
 from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, masks_for, open_mask
 from retint.operations.options import check_method, check_seed, check_strength
@@ -24,9 +26,32 @@ from retint.operations.options import check_method, check_seed, check_strength
 class Matcher(Operation):
     """Fits each picture to the references on its own. For one look over a series, `fit` and apply that.
 
-    `mask` and `like_mask` choose the pixels to learn from, and `only` those to change. `like_mask` is one
-    mask, or one for each reference, paired by name or in order.
-    `paper` holds the options of `method="paper"`.
+    Parameters
+    ----------
+    like : picture, folder or list of them
+        The references. Those most like each picture are used.
+    method : {"objects", "paper"}
+        "paper" is the method of Kotera, Morimoto and Saito as published.
+    strength : float
+        From 0, no change, to 1.
+    keep_lightness : bool
+        Change colour only, and leave each pixel's L* as it is.
+    mask : picture or boolean array, optional
+        The source's pixels to learn from.
+    like_mask : picture, boolean array, folder or list of them, optional
+        The same for the references: one for all, or one for each, paired by name or in order.
+    only : picture or boolean array, optional
+        The pixels to change.
+    paper : PaperOptions, optional
+        The options of `method="paper"`.
+    seed : int
+        For the choice of the pixels that are learnt from.
+
+    Examples
+    --------
+    >>> photo = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
+    >>> Matcher(photo // 2).fit(photo).facts["pairing"]
+    'registered'
     """
 
     word = "matched"
@@ -37,6 +62,7 @@ class Matcher(Operation):
         *,
         method: str = "objects",
         strength: float = 1.0,
+        keep_lightness: bool = False,
         mask: Source | None = None,
         like_mask: Source | Iterable[Source] | None = None,
         only: Source | None = None,
@@ -48,20 +74,35 @@ class Matcher(Operation):
                 f"The classifier, min-area, polynomial and reject options need {option('method', 'paper')}."
             )
         self.method, self.strength, self.seed = method, check_strength(strength), check_seed(seed)
+        self.keep_lightness = bool(keep_lightness)
         self.paper = (paper or PaperOptions()) if method == "paper" else None
         self.mask, self.only = (None if each is None else open_mask(each) for each in (mask, only))
         references = open_pictures(like)
         masks = [None] * len(references) if like_mask is None else masks_for(references, like_mask)
         self.reads = tuple(path for each in (*references, *masks, self.mask, self.only) if each for path in each.reads)
-        views = parallel_map(lambda couple: lab_image_of(*couple), zip(references, masks, strict=True))
-        self.learner = Learner(views, self.paper, seed)
+        self.references = Gallery(references, masks)
+        self.references.prepare()
 
     def learn(self, pictures: list[Picture]) -> Match:
         """The map, with the pairs or objects that it rests on."""
-        return self.learner.learn(parallel_map(lambda picture: lab_image_of(picture, self.mask), pictures))
+        # A reference that is also in the series would register with itself, and teach no change at all.
+        given = {path for picture in self.references.pictures for path in picture.reads}
+        pictures = [each for each in pictures if given.isdisjoint(each.reads)] or pictures
+        sources = Gallery(pictures, [self.mask] * len(pictures))
+        return learn_match(sources, self.references, self.paper, self.keep_lightness, self.seed)
 
     def fit(self, source: Source | Iterable[Source]) -> ColorMap:
-        """One map for a picture, or for several, such as the frames of a shot. `only` is not part of it."""
+        """Learn one map for a picture, or for several, such as a series or the frames of a shot.
+
+        Parameters
+        ----------
+        source : picture, folder or list of them
+
+        Returns
+        -------
+        ColorMap
+            It keeps `strength`, but not `only`.
+        """
         pictures = open_pictures(source)
         return self.map_of(pictures, self.learn(pictures))
 
@@ -76,16 +117,18 @@ class Matcher(Operation):
         return _FittedMatch(fitted, 1.0, self.only)
 
     def plan(self, page: Picture) -> RenderPlan:
-        return self.applying(self.fit(page)).plan(page)
+        fitted, only = self.fit(page), self.only
+        if only is None and fitted.facts["pairing"] == "masks":
+            only = open_mask(object_region(lab_image_of(page, self.mask), fitted.mapping))
+        return _FittedMatch(fitted, 1.0, only).plan(page)
 
     def fingerprint(self, source: Path) -> str:
         return self._fingerprint
 
     @cached_property
     def _fingerprint(self) -> str:
-        planes = (plane for view in self.learner.references for plane in (view.lab, view.weight))
         masks = mask_digest(self.mask, SIDE), mask_digest(self.only, FINE_MASK_SIDE)
-        return digest((self.strength, self.seed, self.paper, masks), *planes)
+        return digest((self.strength, self.seed, self.keep_lightness, self.paper, masks), *self.references.digests())
 
     def __repr__(self) -> str:
         return f"<Matcher {self.method!r}, strength {self.strength:g}>"
@@ -105,14 +148,40 @@ def match(
     like: Source | Iterable[Source],
     method: str = "objects",
     strength: float = 1.0,
+    keep_lightness: bool = False,
     mask: Source | None = None,
     like_mask: Source | Iterable[Source] | None = None,
     only: Source | None = None,
     seed: int = 0,
 ) -> Any:
-    """Give a picture the colours of the references, object by object. The options are those of `Matcher`.
+    """Give a picture the colours of the references.
 
-    The result is of the same kind as `source`. A path gives a Picture.
+    Parameters
+    ----------
+    source : picture, list or batch
+        Anything that `Picture.open` takes. Each picture is fitted on its own.
+    like, method, strength, keep_lightness, mask, like_mask, only, seed
+        As for `Matcher`.
+
+    Returns
+    -------
+    result
+        The same kind as `source`. A path gives a Picture.
+
+    Examples
+    --------
+    >>> photo = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
+    >>> match(photo, like=photo // 2).shape
+    (40, 60, 3)
     """
-    matcher = Matcher(like, method=method, strength=strength, mask=mask, like_mask=like_mask, only=only, seed=seed)
+    matcher = Matcher(
+        like,
+        method=method,
+        strength=strength,
+        keep_lightness=keep_lightness,
+        mask=mask,
+        like_mask=like_mask,
+        only=only,
+        seed=seed,
+    )
     return matcher.apply(source)

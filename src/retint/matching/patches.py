@@ -3,21 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from retint.color.space import SRGB
 from retint.colormap.pairs import LabImage
 from retint.core.arrays import Array, Floats
+from retint.matching.look import to_opponent
 from retint.vision.backbone import Backbone
-from retint.vision.filters import resize, scaled_shape
-from retint.vision.heads import is_head
+from retint.vision.components import unit_length
+from retint.vision.filters import resize, shape_of_area
+from retint.vision.mounts import find_photograph
+from retint.vision.planes import stretched
+from retint.vision.prior import decode_features
+from retint.vision.probes import built_in_probes
 
 f32 = np.float32
 
-GRID = 32
+THING, SKIN, HAIR = range(3)
+"""The kinds of patch. Hair includes the doubtful patches around a head."""
+
+_PATCHES = 560
 _SAMPLES = 4
-_SKIN_REACH = 9
+"""Along each side of a patch."""
+_LEAST_COVERAGE = 0.2
+_SKIN_SCORE, _PERSON_SCORE = 0.7, 0.5
+_NEUTRAL_RADIUS = 6
+"""In a*b*: a colour within about this of grey is neutral."""
+_SKIN_HUES, _SKIN_CHROMAS, _SKIN_LIGHTNESS = (24, 72), (8, 40), 15
+"""What skin of any tone is within under ordinary light, for use without the backbone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +37,13 @@ class Patches:
     features: Floats
     """(n, d), of unit length."""
     colors: Floats
-    """(n, 16, 3): samples of each patch, from dark to light."""
+    """(n, 16, 3): samples of each patch in opponent coordinates, from dark to light."""
     color_weights: Floats
     """(n, 16)"""
-    is_person: Array
+    kinds: Array
+    """(n,): THING, SKIN or HAIR."""
+    neutrality: Floats
+    """(n,): the probability that what the patch shows is white, grey or black."""
     cells: Array
     """(n,): each patch's flat index in its picture's grid. Transparent and masked patches are left out."""
 
@@ -36,39 +51,59 @@ class Patches:
     def weights(self) -> Floats:
         return np.asarray(self.color_weights.mean(1))
 
+    def __getitem__(self, chosen: slice) -> "Patches":
+        return Patches(*(column[chosen] for column in vars(self).values()))
+
     @classmethod
     def joined(cls, parts: Sequence["Patches"]) -> "Patches":
         return cls(*(np.concatenate(column) for column in zip(*(vars(p).values() for p in parts), strict=True)))
 
 
-def grid_shape(view: LabImage) -> tuple[int, int]:
-    return scaled_shape(view.lab.shape, GRID)
+def grid_shape(image: LabImage) -> tuple[int, int]:
+    return shape_of_area(image.lab.shape, _PATCHES)
 
 
-def describe(view: LabImage, backbone: Backbone | None) -> Patches:
-    """Without a backbone, a patch is described by its colour, relative to the rest of its picture."""
-    rows, columns = grid_shape(view)
+def describe(image: LabImage, backbone: Backbone | None) -> Patches:
+    """The backbone sees a grey copy, so that no cast changes what a patch is taken for.
+
+    Without a backbone, a patch is described by its colour, relative to the rest of its picture.
+    """
+    rows, columns = grid_shape(image)
+    lab, weights, cells = _samples(image, rows, columns)
+    if backbone is None:
+        means = lab.mean(1)
+        features, kinds = _color_features(means, cells // columns / rows), np.where(_like_skin(means), SKIN, THING)
+        return Patches(features, to_opponent(lab), weights, kinds, np.ones(len(cells), f32), cells)
+
+    grey = stretched(image.lightness)
+    prior = decode_features(backbone.features(grey, (rows, columns)), grey, stride=7)
+    tokens = unit_length(backbone.normalized(prior.features, (9, 12)).reshape(rows * columns, 2, -1)[cells])
+    skin, hair = (tokens[:, 1] @ built_in_probes()[name] for name in ("skin", "hair"))
+    kinds = np.select([skin > _SKIN_SCORE, skin + hair > _PERSON_SCORE], [SKIN, HAIR], THING)
+    neutrality = prior.probabilities @ np.exp(-(prior.palette**2).sum(1) / (2 * _NEUTRAL_RADIUS**2))
+    features = unit_length(tokens.reshape(len(cells), -1))
+    return Patches(features, to_opponent(lab), weights, kinds, neutrality.reshape(-1)[cells], cells)
+
+
+def _samples(image: LabImage, rows: int, columns: int) -> tuple[Floats, Floats, Array]:
+    """The (n, 16, 3) L*a*b* samples of the patches that count, their weights, and those patches' indices."""
+    # A frame, a mount or a film's black bars say nothing of the look.
+    weight = image.weight if image.masked else image.weight * find_photograph(image.lightness)
+    weight = weight if weight.any() else image.weight
     fine = 2 * _SAMPLES * rows, 2 * _SAMPLES * columns
-    weight = resize(view.weight, fine)
-    lab = resize(view.lab * view.weight[..., None], fine) / np.maximum(weight, f32(1e-6))[..., None]
-    # Every other sample is taken, not their mean, to keep the contrast. A thin mask still finds its pixels.
-    both = np.dstack([lab, weight]).reshape(rows, _SAMPLES, 2, columns, _SAMPLES, 2, 4)
+    fine_weight = resize(weight, fine)
+    lab = resize(image.lab * weight[..., None], fine) / np.maximum(fine_weight, f32(1e-6))[..., None]
+    # One of each four samples is taken, not their mean, to keep the contrast. A thin mask still finds its pixels.
+    both = np.dstack([lab, fine_weight]).reshape(rows, _SAMPLES, 2, columns, _SAMPLES, 2, 4)
     both = both.transpose(0, 3, 1, 4, 2, 5, 6).reshape(rows * columns, _SAMPLES**2, 4, 4)
     both = np.take_along_axis(both, both[..., 3].argmax(2)[..., None, None], 2)[:, :, 0]
     coverage = both[..., 3].mean(1)
-    cells = np.flatnonzero(coverage >= 0.2 * coverage.max())
+    cells = np.flatnonzero(coverage >= _LEAST_COVERAGE * coverage.max())
     colors, weights = both[cells, :, :3], both[cells, :, 3] / coverage.max()
     means = np.einsum("nsc,ns->nc", colors, weights) / weights.sum(1, keepdims=True)
     colors = np.where(weights[..., None] > 0, colors, means[:, None])
     order = colors[..., 0].argsort(1)
-    colors, weights = np.take_along_axis(colors, order[..., None], 1), np.take_along_axis(weights, order, 1)
-
-    if backbone is None:
-        return Patches(_color_features(means, cells // columns / rows), colors, weights, _like_skin(means), cells)
-    tokens = backbone.tokens(SRGB.lab_to_rgb(view.lab), long_side=GRID, blocks=(9, 12))
-    tokens = tokens.reshape(rows * columns, 2, -1)[cells]
-    features = (tokens / np.linalg.norm(tokens, axis=2, keepdims=True)).reshape(len(cells), -1) * f32(0.5**0.5)
-    return Patches(features, colors, weights, _with_bare_skin(is_head(tokens[:, 1]), means), cells)
+    return np.take_along_axis(colors, order[..., None], 1), np.take_along_axis(weights, order, 1), cells
 
 
 def _color_features(means: Floats, heights: Floats) -> Floats:
@@ -80,17 +115,6 @@ def _color_features(means: Floats, heights: Floats) -> Floats:
 
 
 def _like_skin(lab: Floats) -> Array:
-    """The colours that skin of any tone has under ordinary light."""
-    chroma, hue = cv2.cartToPolar(lab[:, 1].copy(), lab[:, 2].copy(), angleInDegrees=True)
-    return np.asarray((np.abs(hue.ravel() - 48) < 24) & (np.abs(chroma.ravel() - 24) < 16) & (lab[:, 0] > 15))
-
-
-def _with_bare_skin(heads: Array, means: Floats) -> Array:
-    """Heads, and whatever has the colour of their faces: arms and hands."""
-    if heads.sum() < 3:
-        return heads
-    colors = means[heads]
-    face = np.median(colors[colors[:, 1] >= np.median(colors[:, 1])], 0)
-    if np.hypot(face[1], face[2]) < _SKIN_REACH:
-        return heads
-    return np.asarray(heads | (np.linalg.norm((means - face) * (0.5, 1, 1), axis=1) < _SKIN_REACH))
+    chroma, hue = np.hypot(lab[:, 1], lab[:, 2]), np.degrees(np.arctan2(lab[:, 2], lab[:, 1]))
+    within = (hue == hue.clip(*_SKIN_HUES)) & (chroma == chroma.clip(*_SKIN_CHROMAS))
+    return np.asarray(within & (lab[:, 0] > _SKIN_LIGHTNESS))

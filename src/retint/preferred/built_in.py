@@ -1,19 +1,14 @@
 """Skin, sky and foliage. scripts/fit_probes.py makes their probes, and measures the last two."""
 
 from functools import cache
-from pathlib import Path
-
-import numpy as np
 
 from retint.io.colors_file import PreferredColor
-
-PROBES = Path(__file__).with_suffix(".npy")
-"""Fitted on the Face Research Lab London Set (DeBruine and Jones, CC BY 4.0) and on examples/."""
+from retint.vision.probes import built_in_probes
 
 
 @cache
 def built_in_colors() -> dict[str, PreferredColor]:
-    skin, sky, foliage = map(tuple, np.load(PROBES).tolist())
+    skin, sky, foliage = (tuple(built_in_probes()[name].tolist()) for name in ("skin", "sky", "foliage"))
     return {
         # Chen, Chen, Ohta and Luo (2013) found C* 25.4 at 50.5° to be preferred.
         "skin": PreferredColor(49, (25, 25), skin, reach=50, dark=30, threshold=0.6),

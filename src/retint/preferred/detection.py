@@ -10,8 +10,8 @@ from retint.core.blas import serial_blas
 from retint.io.colors_file import PreferredColor
 from retint.preferred.masks import Masker, support
 from retint.preferred.moves import Move, eligible, goal, heading, ramp, tints, typical
-from retint.preferred.probes import features
 from retint.vision.filters import resize
+from retint.vision.probes import features
 
 f32 = np.float32
 _LEAST_SHIFT = 0.5

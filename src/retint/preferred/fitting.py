@@ -9,7 +9,7 @@ from retint.core.arrays import Floats
 from retint.core.threads import parallel_map
 from retint.io.colors_file import PreferredColor
 from retint.preferred.moves import tints, typical
-from retint.preferred.probes import fit_probes, patch_shares
+from retint.vision.probes import fit_probes, patch_shares
 
 _SHARE_OF_OWN_SCORE = 0.68
 """An object scores less in a new photograph than in those that it was learnt from."""

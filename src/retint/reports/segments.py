@@ -13,9 +13,11 @@ from retint.core.arrays import Array, Floats
 from retint.core.errors import UsageError
 from retint.core.wording import option
 from retint.io.picture import Picture, Source
+from retint.matching.look import to_lab
 from retint.matching.matcher import Matcher
 from retint.matching.patches import grid_shape
-from retint.matching.pipeline import PAIR_COUNT, Match
+from retint.matching.result import Match
+from retint.matching.same_scene import PAIR_COUNT
 from retint.operations.masks import open_mask
 from retint.operations.options import check_method, check_seed
 from retint.reports.segmentation import Cloud, Segment, Segmentation
@@ -54,24 +56,29 @@ def segment(
 
 def segments_of(picture: Picture, matcher: Matcher, match: Match) -> Segmentation:
     """The same for a match that is already made: `match` is `matcher.learn([picture])`."""
-    view, references = lab_image_of(picture, matcher.mask), matcher.learner.references
+    view, references = lab_image_of(picture, matcher.mask), matcher.references
 
     def moved(lab: Floats) -> Floats:
         return nearest_lab(weakened(match.mapping, matcher.strength)(lab.astype(np.float32)), picture.space)
 
-    shown, partner_labels = match.registered, None
+    shown, partner_labels = match.first_reference, None
     if match.pairs is not None:
         before = match.pairs.before
-        is_paper = isinstance(match.mapping, PaperMap)
-        classes = match.mapping.objects if is_paper else find_classes(before.astype(np.float64), PaperOptions())
+        mapping = match.mapping
+        classes = (
+            mapping.objects
+            if isinstance(mapping, PaperMap)
+            else find_classes(before.astype(np.float64), PaperOptions())
+        )
         colors = {"before": before, "after": moved(before), "reference": match.pairs.after}
         objects, labels = _by_class(view, classes, "paired", colors)
     else:
         found = sorted(match.objects, key=lambda each: -each.area)
         labels, objects = np.full(grid_shape(view), -1), []
         for number, each in enumerate(found):
-            labels.flat[match.sources[0].cells[each.members]] = number
-            clouds = {"before": each.colors, "after": moved(each.colors), "reference": each.partner}
+            labels.flat[match.source_cells[each.members]] = number
+            before, partner = to_lab(each.colors), None if each.partner is None else to_lab(each.partner)
+            clouds = {"before": before, "after": moved(before), "reference": partner}
             objects.append(
                 Segment(
                     each.role,
@@ -79,22 +86,22 @@ def segments_of(picture: Picture, matcher: Matcher, match: Match) -> Segmentatio
                     {name: Cloud.of(lab) for name, lab in clouds.items() if lab is not None},
                 )
             )
-        ends = np.cumsum([len(patches.cells) for patches in match.references.values()])
+        ends = np.cumsum([len(cells) for cells in match.reference_cells.values()])
         shares = dict(
             zip(
-                match.references,
+                match.reference_cells,
                 np.hsplit(np.array([each.partner_shares for each in found]), ends[:-1]),
                 strict=True,
             )
         )
         shown = max(shares, key=lambda at: shares[at].sum())
-        partner_labels = np.full(grid_shape(references[shown]), -1)
+        partner_labels = np.full(grid_shape(references.image(shown)), -1)
         taken = shares[shown].max(0) > 0.02 / ends[-1]
-        partner_labels.flat[match.references[shown].cells[taken]] = shares[shown].argmax(0)[taken]
+        partner_labels.flat[match.reference_cells[shown][taken]] = shares[shown].argmax(0)[taken]
     small = lab_to_bytes(view.lab)
     look = matcher.map_of([picture], match)
     result = look.lut().apply(small)
-    pictures = {"picture": small, "result": result, "reference": lab_to_bytes(references[shown].lab)}
+    pictures = {"picture": small, "result": result, "reference": lab_to_bytes(references.image(shown).lab)}
     return Segmentation(objects, labels, pictures, partner_labels, look.facts, look.reads)
 
 

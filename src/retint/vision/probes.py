@@ -1,6 +1,8 @@
 """Recognising an object by a linear probe on the backbone's features."""
 
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +10,16 @@ from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.vision.backbone import WIDTH, load_backbone
 from retint.vision.filters import resize
+
+PROBES = Path(__file__).with_suffix(".npy")
+"""Made by scripts/fit_probes.py, which names its photographs."""
+PROBE_NAMES = ("skin", "sky", "foliage", "hair")
+
+
+@cache
+def built_in_probes() -> dict[str, Floats]:
+    """(384,) each. Its product with a unit feature of the last block is about 1 on the object, and 0 elsewhere."""
+    return dict(zip(PROBE_NAMES, np.load(PROBES).astype(np.float32), strict=True))
 
 
 def features(lab: Floats, long_side: int = 32) -> Floats:
