@@ -22,3 +22,5 @@ grey, original = (retint.Picture.open(ROOT / "examples" / name) for name in ("pe
 draft = retint.Colorizer.fit(ROOT / "examples/references").draft(grey)
 side_by_side("colorize.jpg", grey, draft.render(), original)
 side_by_side("hints.jpg", draft.render(), draft.render(points=HINTS))
+faded = retint.Picture.open(ROOT / "examples/faded.jpg")
+side_by_side("restore.jpg", faded, retint.restore(faded))

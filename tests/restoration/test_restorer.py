@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import clips
 import cv2
 import numpy as np
 import pytest
@@ -31,6 +32,10 @@ def blue(pixels):
 
 def sepia(pixels):
     return to_bytes(np.array([0.3, 0.24, 0.16]) + np.array([0.58, 0.56, 0.5]) * pixels.mean(2, keepdims=True) / 255)
+
+
+def pan(picture):
+    return [picture[:144, at : at + 192] for at in range(0, 24, 2)]
 
 
 def chroma(pixels):
@@ -140,6 +145,14 @@ def test_the_saved_map_gives_the_same_picture(name):
     assert difference(load("a.restored.png"), load("b.png")) < 0.2
 
 
+def test_colorize_colours_a_toned_print_and_only_corrects_a_faded_one():
+    assert np.array_equal(retint.restore(magenta(PEAKS), colorize=True), retint.restore(magenta(PEAKS)))
+    assert main(["restore", save("a.png", sepia(PEAKS)), "--colorize"]) == 0
+    colorized, neutral = load("a.restored.png"), retint.restore(sepia(PEAKS))
+    assert difference(colorized, PEAKS) < 0.8 * difference(neutral, PEAKS)
+    assert np.abs(rgb2lab(colorized) - rgb2lab(neutral))[..., 0].mean() < 1
+
+
 def test_a_map_cannot_hold_colorizing(capsys):
     assert main(["restore", save("a.png", sepia(PEAKS)), "--colorize", "--save", "map.cube"]) == 2
     assert "Leave out" in capsys.readouterr().err
@@ -160,9 +173,6 @@ def test_it_pickles_and_its_options_change_its_fingerprint(tmp_path):
 
 
 def test_each_shot_of_a_film_gets_one_map():
-    def pan(picture):
-        return [picture[:144, at : at + 192] for at in range(0, 24, 2)]
-
     truth = np.array(pan(photo("ridge", 256)) + pan(PEAKS))
     film = np.concatenate([magenta(truth[:12]), truth[12:]])
     result = retint.process_frames(retint.Restorer(), film)
@@ -171,3 +181,16 @@ def test_each_shot_of_a_film_gets_one_map():
     assert np.array_equal(result[12:], film[12:])
     with pytest.raises(retint.SkippedError, match="left alone"):
         retint.process_frames(retint.Restorer(), truth[12:])
+
+
+def test_the_monochrome_shots_of_a_video_are_colorized_and_marked():
+    pytest.importorskip("av")
+    ridge, peaks = np.array(pan(photo("ridge", 256))), np.array(pan(PEAKS))
+    clips.encode("film.mkv", [*map(sepia, peaks), *magenta(ridge)])
+    assert main(["restore", "film.mkv", "--colorize"]) == 0
+    result = np.asarray(clips.decode("film.restored.mkv"))
+    assert len(result) == 24
+    assert difference(result[5], peaks[5]) < 0.6 * difference(sepia(peaks[5]), peaks[5])
+    assert rgb2lab(result[5])[..., 2].std() > 5
+    assert difference(result[18], ridge[6]) < 0.6 * difference(magenta(ridge[6]), ridge[6])
+    assert "estimated" in str(clips.probe("film.restored.mkv", "format_tags")).lower()

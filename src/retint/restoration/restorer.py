@@ -1,25 +1,22 @@
 """The operation behind `retint restore`."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from retint.color.baking import bake, weakened
-from retint.colorization.colorizer import ColorizeOperation, Colorizer
 from retint.colormap.color_map import ColorMap
-from retint.colormap.rendering import UNCHANGED, Layer, LayerPainter
+from retint.colormap.rendering import UNCHANGED
 from retint.core.cache import digest
 from retint.core.errors import SkippedError
 from retint.core.progress import notice
-from retint.core.wording import option
 from retint.io.picture import Picture, RenderPlan, Source
 from retint.io.sources import Sources, keeps_kind, open_pictures, transform
 from retint.operations.base import Operation
 from retint.operations.options import check_strength
 from retint.restoration import network
-from retint.restoration.pipeline import Restoration, estimate_restoration
+from retint.restoration.pipeline import estimate_restoration
+from retint.restoration.treatment import Treatment, left_alone, print_colorizer, with_tones
 from retint.vision import prior
 from retint.vision.weights import weights_path
 
@@ -73,54 +70,27 @@ class Restorer(Operation):
             If the picture looks sound, unless `force` is set.
         """
         pictures = open_pictures(source)
-        restoration = estimate_restoration(pictures)
-        if self._leaves_colors(restoration):
-            raise skipped(pictures[0].name)
-        return self._color_map(restoration, pictures)
+        treatment = self.examine(pictures)
+        if not treatment.corrects:
+            raise left_alone(pictures[0].name)
+        return treatment.color_map(pictures)
 
     def plan(self, page: Picture) -> RenderPlan:
-        restoration = estimate_restoration([page])
-        if not self.changes(restoration):
-            raise skipped(page.name)
-        if self.colorizes(restoration):
-            return self.after_colorizing(self.colorizer().plan(page), self.tone_painter(restoration, page), restoration)
-        return self.plan_of(restoration, page)
+        treatment = self.examine([page])
+        if treatment.colorizes:
+            return with_tones(print_colorizer().plan(page), treatment.tone_painter(page))
+        if not treatment.corrects:
+            raise left_alone(page.name)
+        return treatment.plan(page)
 
     def fingerprint(self, source: Path) -> str:
         return digest(_weights_digest(), self.strength, self.colorize, self.force)
 
-    def changes(self, restoration: Restoration) -> bool:
-        return self.colorizes(restoration) or not self._leaves_colors(restoration)
-
-    def colorizes(self, restoration: Restoration) -> bool:
-        return self.colorize and restoration.kind == "monochrome"
-
-    def plan_of(self, restoration: Restoration, page: Picture) -> RenderPlan:
-        color_map = self._color_map(restoration, [page])
-        return replace(color_map.using().plan(page), facts=color_map.facts, side_output=lambda: color_map)
-
-    def colorizer(self) -> ColorizeOperation:
-        return Colorizer.pretrained().using(recolor=True)
-
-    def tone_painter(self, restoration: Restoration, page: Picture) -> LayerPainter:
-        assert restoration.levels
-        lut = bake(weakened(restoration.levels, self.strength), page.space, network.TABLE_SIZE)
-        return LayerPainter([Layer(lut)], page.height, page.width)
-
-    def after_colorizing(self, colorized: RenderPlan, tones: LayerPainter, restoration: Restoration) -> RenderPlan:
-        """Colorizing replaces the tint, so only the tones are left to mend. Its painter needs the original ones."""
-        facts = {**colorized.facts, "kind": restoration.kind, "summary": "monochrome print, restored and colorized"}
-        return RenderPlan(lambda strip, top: tones(colorized.paint(strip, top), top), facts, colorized.estimated)
-
-    def _leaves_colors(self, restoration: Restoration) -> bool:
-        return restoration.is_sound and not self.force
-
-    def _color_map(self, restoration: Restoration, pictures: list[Picture]) -> ColorMap:
-        change = restoration.change * self.strength
-        what = "monochrome print, tones" if restoration.kind == "monochrome" else "colours"
-        facts = {"kind": restoration.kind, "change": round(change, 1), "summary": f"{what} moved by ΔE {change:.1f}"}
-        reads = tuple(path for picture in pictures for path in picture.reads)
-        return ColorMap(restoration.mapping, facts, reads, self.strength)
+    def examine(self, pictures: Sequence[Picture]) -> Treatment:
+        """The first half of `fit` and `plan`: one decision for all the pictures."""
+        restoration = estimate_restoration(pictures)
+        corrects, colorizes = self.force or not restoration.is_sound, self.colorize and restoration.kind == "monochrome"
+        return Treatment(restoration, self.strength, corrects, colorizes)
 
     def _restored_or_kept(self, picture: Picture) -> Picture:
         try:
@@ -151,12 +121,6 @@ def restore(source: Sources, *, strength: float = 1.0, colorize: bool = False, f
     >>> retint.restore("print.tif").save("print.restored.tif")
     """
     return Restorer(strength=strength, colorize=colorize, force=force).apply(source)
-
-
-def skipped(name: str) -> SkippedError:
-    return SkippedError(
-        f"{name}: left alone, because its colours look sound. {option('force', True)} corrects it anyway."
-    )
 
 
 @cache

@@ -19,7 +19,7 @@ from retint.restoration.restorer import Restorer
 from retint.video.colorize_film import Decision, check_film, colorizing_plans
 from retint.video.match_film import matching_plans
 from retint.video.prefetch import prefetch
-from retint.video.restore_film import restoring_planner
+from retint.video.restore_film import RestoringPlanner
 
 Kind = TypeVar("Kind", bound=Frame)
 Result = TypeVar("Result")
@@ -42,7 +42,7 @@ def planner_for(operation: Operation, film: Film[Kind]) -> Planner[Kind]:
     if isinstance(operation, Matcher):
         return lambda start: map(_settled, matching_plans(operation, film, start))
     if isinstance(operation, Restorer):
-        return restoring_planner(operation, film)
+        return RestoringPlanner(operation, film)
     if isinstance(operation, ApplyOperation):
         plan = operation.plan(film.first)
         return lambda start: repeat(_settled(plan))

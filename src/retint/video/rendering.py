@@ -25,7 +25,8 @@ from retint.io.video.stream_info import StreamInfo
 from retint.io.video.writing import write_video
 from retint.io.writing import SaveOptions, without_extra_samples
 from retint.operations.base import Operation
-from retint.video.planning import painted_frames, planner_for
+from retint.video.planning import Planner, painted_frames, planner_for
+from retint.video.restore_film import RestoringPlanner
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Rendering:
                 lambda index, frame, plan: frame.painted(plan.paint, encoding.layout),
             )
 
-        return self._write(encoding, render, source)
+        return self._write(encoding, planner, render, source)
 
     def from_sequence(self, film: sequence.Sequence, rate: Fraction) -> Mapping[str, Any]:
         planner, raster = planner_for(self.operation, film), film.first.pages[0].raster
@@ -75,7 +76,9 @@ class Rendering:
                 planes.append(encoding.layout.alpha_from(opacity, layout))
             return PaintedFrame(planes, index, 1)
 
-        return self._write(encoding, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None)
+        return self._write(
+            encoding, planner, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None
+        )
 
     def _encoding(self, stream_info: StreamInfo) -> Encoding:
         if self.save_options.profile:
@@ -85,12 +88,14 @@ class Rendering:
     def _write(
         self,
         encoding: Encoding,
+        planner: Planner[Any],
         render: Callable[[Sequence[int]], Generator[PaintedFrame]],
         source: Path | None,
     ) -> Mapping[str, Any]:
         tags, facts = {JOB: self.stamp}, {"codec": encoding.codec.name}
-        if isinstance(self.operation, ColorizeOperation):
-            tags[ESTIMATED] = facts["method"] = self.operation.colorizer.method
+        operation = planner.colorizing if isinstance(planner, RestoringPlanner) else self.operation
+        if isinstance(operation, ColorizeOperation):
+            tags[ESTIMATED] = facts["method"] = operation.colorizer.method
         count = write_video(
             self.target,
             encoding,
