@@ -26,6 +26,8 @@ from .preferred.preference import prefer as prefer
 from .preferred.remember import remember as remember
 from .printing.chart import chart as chart
 from .printing.profile import save_printer_profile as save_printer_profile
+from .recoloring.recolorer import Recolorer as Recolorer
+from .recoloring.recolorer import recolor as recolor
 from .reports.evaluation import evaluate as evaluate
 from .reports.inspection import inspect as inspect
 from .reports.printing import print_report as print_report

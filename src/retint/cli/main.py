@@ -20,6 +20,7 @@ COMMANDS = {
     "colorize": "Give grey pictures the colours of similar colour photos.",
     "train": "Learn a colorizer from colour photos, and save it.",
     "restore": "Mend faded prints, colour casts and lost contrast.",
+    "recolor": "Give one object in a photo an exact colour.",
     "match": "Give pictures the colours of a reference, object by object.",
     "calibrate": "Learn a printer's correction from originals and scans of their prints.",
     "chart": "Write a colour chart to print and scan for calibrate.",

@@ -1,0 +1,1 @@
+"""Giving one object in a colour photo an exact colour."""

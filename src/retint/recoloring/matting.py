@@ -1,0 +1,115 @@
+"""Unmixing the pixels at an object's edge into the object and what lies behind it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retint.color.space import RgbSpace
+from retint.core.arrays import Array, Floats
+from retint.recoloring.material import few
+from retint.recoloring.scene import Box, Scene, pixel_bounds
+from retint.recoloring.selection import distance_to
+from retint.vision.filters import resize
+
+f32 = np.float32
+
+_MIXED, _SPILL = 2.5, 4.5
+"""How many pixels from the outline a pixel may be mixed, and how far out the object's chroma may have bled."""
+_LOCAL_SIGMA = 1.6
+_LEAST_CONTRAST = 0.04
+"""In encoded values. Where both sides differ by less, the outline decides a pixel's share, and not its colour."""
+
+_TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], f32).T
+_FROM_YCC = np.linalg.inv(_TO_YCC)
+_CHANNEL_WEIGHTS = np.array([1, 0.6, 0.6], f32)
+"""Cameras and JPEG blur chroma, so luma says more about where an edge is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Matte:
+    """One object, described on a grid over its box so that pixels of any size can be unmixed."""
+
+    box: Box
+    depth: Floats
+    """(rows, columns) the distance to the outline in cells: positive inside, and negative outside."""
+    foreground: Floats
+    """(rows, columns, 3) the CIELAB of the object's unmixed pixels nearby."""
+    background: Floats
+    """(rows, columns, 3) the same for what is not the object."""
+    colors: Floats
+    """(n, 3) a sample of the object's CIELAB."""
+
+    def mask(self, shape: tuple[int, int]) -> Floats:
+        """The object over the whole photo at (height, width), in 0..1, as for drawing its outline."""
+        top, left, bottom, right = pixel_bounds(self.box, shape)
+        whole = np.zeros(shape, f32)
+        if bottom > top and right > left:
+            whole[top:bottom, left:right] = resize(np.clip(0.5 + self.depth / 2, 0, 1), (bottom - top, right - left))
+        return whole
+
+    def planes(self, space: RgbSpace) -> Floats:
+        """(rows, columns, 7), for `unmix`."""
+        near = np.abs(self.depth) < _SPILL + 2
+        planes = np.zeros((*self.depth.shape, 7), f32)
+        planes[..., 0] = self.depth
+        planes[near, 1:] = np.hstack([space.lab_to_rgb(side[near]) for side in (self.foreground, self.background)])
+        return planes
+
+
+def estimate_matte(view: Scene, mask: Array) -> Matte:
+    """From an object's pixels in its close-up."""
+    hidden = view.opacity == 0
+    covered = mask | (hidden & (distance_to(mask) < _SPILL))  # the edge of a cut-out is mixed with nothing
+    depth = np.where(covered, distance_to(~covered) - f32(0.5), f32(0.5) - distance_to(covered))
+    foreground = _local_mean(view.lab, mask * _purity(depth))
+    contrast = np.linalg.norm(view.lab - foreground, axis=2)
+    background = _local_mean(view.lab, ~covered * _purity(-depth - 1) * (contrast + 3))
+    pure = mask & (depth >= min(_MIXED, np.median(depth[mask])))
+    return Matte(view.box, depth, foreground, background, few(view.lab[pure]))
+
+
+def _purity(depth: Floats) -> Floats:
+    """Pixels at the outline count only where a part is too thin to have others."""
+    return np.asarray(np.exp(3 * (depth.clip(-1, _MIXED) - f32(_MIXED))))
+
+
+def _local_mean(lab: Floats, weights: Floats) -> Floats:
+    size = (2 * int(_SPILL + 3) + 1,) * 2
+    sums = cv2.GaussianBlur(np.dstack([lab * weights[..., None], weights]).astype(f32), size, _LOCAL_SIGMA)
+    return np.asarray(sums[..., :3] / np.maximum(sums[..., 3:], f32(1e-25)))
+
+
+def is_reached(depth: Floats) -> Array:
+    """Which pixels may change."""
+    return np.asarray(depth > -_SPILL)
+
+
+def unmix(rgb: Floats, planes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Split (n, 3) encoded pixels, given their (n, 7) `Matte.planes`.
+
+    Returns the object's share (n, 1), its colour, and the colour behind it, which is freed of the object's chroma.
+    """
+    alpha, front, back = np.ones((len(rgb), 1), f32), rgb.copy(), rgb.copy()
+    edge = planes[:, 0] < _MIXED
+    depth = planes[edge, :1]
+    pixel, near, far = (each @ _TO_YCC for each in (rgb[edge], planes[edge, 1:4], planes[edge, 4:]))
+    axis = (near - far) * _CHANNEL_WEIGHTS
+    by_outline = np.clip(0.5 + depth / f32(1.5), 0, 1)
+    share = (_dot(pixel - far, axis) + _LEAST_CONTRAST**2 * by_outline) / (_dot(near - far, axis) + _LEAST_CONTRAST**2)
+    share = np.clip(
+        share, np.clip((depth - 1) / f32(_MIXED - 1), 0, 1), np.clip((depth + _MIXED) / f32(_MIXED - 1), 0, 1)
+    )
+
+    # What the mixture does not explain is texture, and goes to each side by its share.
+    rest = (pixel - far - share * (near - far)) / (share**2 + (1 - share) ** 2)
+    behind = (1 - share) * rest
+    tint = (near - far)[:, 1:]
+    spill = np.maximum(_dot(behind[:, 1:], tint), 0) / (_dot(tint, tint) + f32(_LEAST_CONTRAST**2))
+    behind[:, 1:] -= spill * tint * np.clip((depth + _SPILL) / f32(_SPILL - _MIXED), 0, 1)
+    alpha[edge], front[edge], back[edge] = share, (near + share * rest) @ _FROM_YCC, (far + behind) @ _FROM_YCC
+    return alpha, front, back
+
+
+def _dot(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", one, other)[:, None])
