@@ -1,6 +1,11 @@
-"""Giving each hint's colour to its object, and letting plausible hints correct the light of the rest."""
+"""Giving each hint's colour to its object.
+
+A small network, which `training/hints.py` makes, weighs each hint against the estimate for each pixel. A hint that
+is close to the estimate mostly says something about the light, and may reach far. Any other stays in its object.
+"""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,25 +15,22 @@ from retint.core.arrays import Array, Floats
 from retint.vision.components import k_means, squared_distances
 from retint.vision.filters import resize
 from retint.vision.mounts import bounds_of
+from retint.vision.runtime import Network
 
 f32 = np.float32
+WEIGHTS = Path(__file__).with_name("hint_network.onnx")
+PAIR_FEATURES = 16
+
 _SAME_COLOR = 8
 """Touching samples whose a*b* fall into one cell of this size are one stroke."""
 _MOST_STROKES, _SEEDS_PER_STROKE = 48, 12
+_PLAUSIBLE, _SURPRISING = 5, 14
+"""From the first to the second distance to the estimate, a hint is confined to its object, and fills it more firmly."""
+_SPOT = 0.02
+"""Within about this share of the picture's side, a hint is met exactly."""
+_PAIRS_AT_ONCE = 60_000
 
-_NEARNESS = 0.25
-"""Where two hints claim a pixel, the whole picture's length between them counts as this much less similarity."""
-_RIVALRY = 0.04
-"""The difference in similarity over which one claim gives way to another."""
-_SHADE_POWER = 0.7
-"""In shadow, chroma falls as this power of L* + 16. It would be 1 with no light but the lamp's."""
-_SPOT = 0.012
-"""Within about this share of the picture's side, a hint holds whatever the object's mask says."""
-
-_PLAUSIBLE, _SURPRISING = 8, 22
-"""From the first to the second distance to the estimate, a hint stops adjusting colours and starts replacing them."""
-_LIKENESS_LENGTH, _SHARED_CAST, _NOISE = 0.7, 0.1, 0.1
-"""Of the Gaussian process on the estimate's errors."""
+_network = Network(WEIGHTS.read_bytes)
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,53 @@ def propagate_hints(estimate: Estimate, colors: Floats, hints: HintSamples) -> F
     strokes, wanted = _strokes(estimate, hints)
     if not strokes:
         return colors
-    objects, flat = estimate.objects, colors.reshape(-1, 2)
+    inputs, spots = network_inputs(estimate, colors, strokes, wanted)
+    step = _PAIRS_AT_ONCE // len(strokes)
+    parts = [
+        {name: inputs[name][at : at + step] for name in ("pairs", "colors")} for at in range(0, colors.size // 2, step)
+    ]
+    hinted = np.concatenate([_network(**inputs | part)[0] for part in parts])
+
+    # The network hedges, as the least error asks, but the user has said what the colour is there.
+    hinted += spots @ (wanted - _means_over(hinted, strokes)) / np.maximum(spots.sum(1, keepdims=True), 1)
+    return hinted.reshape(colors.shape)
+
+
+def network_inputs(
+    estimate: Estimate, colors: Floats, strokes: list[Array], wanted: Floats
+) -> tuple[dict[str, Floats], Floats]:
+    """For strokes, each the numbers of some pixels, and their (strokes, 2) a*b*. Also gives their `_spots`."""
+    objects, colors = estimate.objects, colors.reshape(-1, 2)
     similarity = np.dstack([objects.similarity(seeds).max(2) for seeds in strokes])
-    distances = np.dstack([_distances(objects.grey.shape, seeds) for seeds in strokes])
-    masks = np.maximum(objects.select(similarity), np.exp(-np.minimum(np.square(distances / f32(_SPOT)), 30)))
-    owned = _without_overlap(masks, similarity - f32(_NEARNESS) * distances).reshape(len(flat), -1)
-
-    errors = wanted - np.array([flat[seeds].mean(0) for seeds in strokes])
-    surprise = np.clip((np.hypot(*errors.T) - _PLAUSIBLE) / (_SURPRISING - _PLAUSIBLE), 0, 1)
-    likeness = similarity.reshape(owned.shape)
-    drift = _regress_errors(likeness, strokes, errors * (1 - surprise[:, None]), estimate.spread.reshape(-1, 1))
-
-    lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape).reshape(-1, 1)
-    shade = _shading(lightness, np.array([lightness[seeds].mean() for seeds in strokes]))
-    replaced = (owned * surprise * shade) @ wanted
-    adjusted = (owned @ (1 - surprise))[:, None] * flat + (owned * (1 - surprise) * shade) @ errors
-    free = 1 - owned.sum(1, keepdims=True)
-    return np.asarray(replaced + adjusted + free * (flat + drift), f32).reshape(colors.shape)
+    planes = objects.select(similarity), objects.without_skin(similarity), similarity
+    masks, allowed, similarity = (each.reshape(len(colors), -1) for each in planes)
+    lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape).reshape(-1, 1) / 25 - 2
+    spread = estimate.spread.reshape(-1, 1) / 10 - 2
+    at_hints, hint_lightness = _means_over(colors, strokes), _means_over(lightness, strokes).T
+    errors = np.hypot(*(wanted - at_hints).T)
+    distances = _distances(_places(estimate), strokes)
+    spots = _spots(distances, similarity)
+    pairs = [
+        np.maximum(masks, spots),
+        allowed,
+        2 * similarity - 1,
+        np.sqrt(np.maximum(2 - 2 * similarity, 0)) - 1,
+        _distances(objects.embedding, strokes) - 1,
+        np.log(distances + f32(0.02)) / 2 + f32(0.5),
+        np.sqrt(squared_distances(colors, at_hints)) / 20,
+        lightness - hint_lightness,
+        np.abs(lightness - hint_lightness),
+        *(lightness, spread, np.hypot(*colors.T)[:, None] / 25),
+        *(hint_lightness, _means_over(spread, strokes).T, np.hypot(*wanted.T) / 25, errors / 20),
+    ]
+    inputs = {
+        "pairs": np.stack(np.broadcast_arrays(*pairs), -1, dtype=f32),
+        "colors": colors,
+        "wanted": wanted,
+        "at_hints": at_hints,
+        "surprise": np.clip((errors - _PLAUSIBLE) / (_SURPRISING - _PLAUSIBLE), 0, 1),
+    }
+    return inputs, spots
 
 
 def _strokes(estimate: Estimate, hints: HintSamples) -> tuple[list[Array], Floats]:
@@ -78,33 +110,28 @@ def _strokes(estimate: Estimate, hints: HintSamples) -> tuple[list[Array], Float
         painted.flat[pixels[cells == cell]] = 1
         labels[cells == cell] = cv2.connectedComponents(painted)[1].flat[pixels[cells == cell]] + labels.max()
     if labels.max(initial=0) > _MOST_STROKES:  # a layer that is painted all over
-        where = np.column_stack(np.unravel_index(pixels, shape)) / max(shape)
+        where = _places(estimate).reshape(-1, 2)[pixels]
         labels = k_means(np.hstack([where, colors / 40]), _MOST_STROKES, np.random.default_rng(0))[1]
     members = [labels == label for label in np.unique(labels)]
     seeds = [pixels[each][:: -(-each.sum() // _SEEDS_PER_STROKE)] for each in members]
     return seeds, np.array([colors[each].mean(0) for each in members])
 
 
-def _distances(shape: tuple[int, ...], seeds: Array) -> Floats:
-    """From each pixel to the nearest seed, as a share of the longer side."""
-    places = np.indices(shape, f32).reshape(2, -1).T / f32(max(shape))
-    return np.reshape(np.sqrt(squared_distances(places, places[seeds]).min(1)), shape)
+def _places(estimate: Estimate) -> Floats:
+    return np.moveaxis(np.indices(estimate.spread.shape, f32), 0, 2) / f32(max(estimate.spread.shape))
 
 
-def _without_overlap(masks: Floats, claims: Floats) -> Floats:
-    """Masks that sum to the greatest of them. A pixel that several cover goes to the strongest claim."""
-    weights = masks * np.exp(np.maximum((claims - claims.max(2, keepdims=True)) / f32(_RIVALRY), -30))
-    return np.asarray(weights * (masks.max(2, keepdims=True) / (weights.sum(2, keepdims=True) + f32(1e-30))))
+def _distances(planes: Floats, strokes: list[Array]) -> Floats:
+    """(pixels, strokes): in these planes, from each pixel to each stroke's nearest."""
+    rows = planes.reshape(-1, planes.shape[2])
+    starts = np.cumsum([0, *map(len, strokes[:-1])])
+    return np.asarray(np.sqrt(np.minimum.reduceat(squared_distances(rows, rows[np.concatenate(strokes)]), starts, 1)))
 
 
-def _shading(lightness: Floats, at_hints: Floats) -> Floats:
-    """(pixels, hints): the share of a hint's chroma that a pixel keeps. The gamut pales the highlights."""
-    return np.asarray(np.minimum((lightness + 16) / (at_hints + 16), 1) ** f32(_SHADE_POWER))
+def _spots(distances: Floats, similarity: Floats) -> Floats:
+    """1 under a hint, falling to 0 a few pixels away or across an edge."""
+    return np.asarray(np.exp(-np.minimum(np.square(distances / f32(_SPOT)) + np.square(4 - 4 * similarity), 30)))
 
 
-def _regress_errors(similarity: Floats, strokes: list[Array], errors: Floats, spread: Floats) -> Floats:
-    """A small error is mostly the light's, and shared by like things, the more so the less sure their colour is."""
-    kernel = np.exp(-np.sqrt(np.maximum(2 - 2 * similarity, 0)) / f32(_LIKENESS_LENGTH)) + f32(_SHARED_CAST)
-    gram, at_hints = (np.array([each[seeds].mean(0) for seeds in strokes]) for each in (kernel, spread))
-    weights = np.linalg.lstsq((gram + gram.T) / 2 + _NOISE * np.eye(len(gram)), errors / at_hints, rcond=0.01)[0]
-    return np.asarray(spread * (kernel @ weights.astype(f32)))
+def _means_over(values: Floats, strokes: list[Array]) -> Floats:
+    return np.array([values[seeds].mean(0) for seeds in strokes])

@@ -26,7 +26,7 @@ _TRAINING_CELLS, _CELLS = 11_500, 18_000
 """The size of the grid on which the forest learns, and on which it predicts."""
 _PALETTE = 80
 _TESTS = (Test.READ,) * 30 + (Test.X, Test.Y, Test.CIRCLE)
-_BOLDNESS = Boldness(chroma=0.8, variety=0.18)
+_BOLDNESS = Boldness(chroma=0.9, variety=0.19)
 _TONED = 1
 """A mean a*b* above this marks an old print."""
 

@@ -9,11 +9,17 @@ from retint.colorization.estimate import Estimate
 from retint.colorization.hint_propagation import HintSamples, propagate_hints
 from retint.colorization.local import LocalMethod
 from retint.colorization.paper import PaperMethod
-from retint.colorization.posterior import copy_exact_matches, geometric_median, pool_objects, smooth_surfaces
+from retint.colorization.posterior import (
+    ColorPosterior,
+    copy_exact_matches,
+    geometric_median,
+    pool_objects,
+    smooth_surfaces,
+)
 from retint.colorization.pretrained import PretrainedMethod
 from retint.colorization.semantic import SemanticMethod
 from retint.colorization.upsampling import GuidedUpsampler, unguided
-from retint.core.arrays import Floats
+from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
 from retint.vision.filters import resize
 from retint.vision.mounts import bounds_of, find_photograph
@@ -35,14 +41,18 @@ def estimate_colors(method: Method, lab: Floats, *, detail: int = 1) -> Estimate
     if isinstance(method, PaperMethod):
         return _as_published(method, lightness)
     inside = find_photograph(lightness)
-    box = bounds_of(inside)
-    posterior = method.predict(lab[box], detail=detail)
+    posterior = method.predict(lab[bounds_of(inside)], detail=detail)
+    return decide_colors(posterior, lightness, inside)
+
+
+def decide_colors(posterior: ColorPosterior, lightness: Floats, inside: Array) -> Estimate:
+    """From a histogram for each pixel to one colour."""
     posterior = pool_objects(posterior)
     colors, spread = geometric_median(posterior)
     colors = smooth_surfaces(posterior, colors)
     colors = copy_exact_matches(posterior, colors)
     sureness = posterior.coverage * np.clip((_UNSURE - spread) / (_UNSURE - _SURE), 0, 1)
-    upsample = GuidedUpsampler(lightness[box])
+    upsample = GuidedUpsampler(lightness[bounds_of(inside)])
     return Estimate(lightness, inside, posterior.objects, colors, spread, sureness, upsample, posterior)
 
 

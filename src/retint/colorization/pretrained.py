@@ -16,8 +16,11 @@ _STRIDE = 1.5
 @dataclass(frozen=True)
 class PretrainedMethod:
     def predict(self, lab: Floats, *, detail: int) -> ColorPosterior:
-        prior = prior_of(lab, detail)
-        return ColorPosterior(ObjectMap.from_prior(prior), prior.probabilities, prior.palette, _BOLDNESS)
+        return posterior_of(prior_of(lab, detail))
+
+
+def posterior_of(prior: PriorPrediction) -> ColorPosterior:
+    return ColorPosterior(ObjectMap.from_prior(prior), prior.probabilities, prior.palette, _BOLDNESS)
 
 
 def prior_of(lab: Floats, detail: int = 1) -> PriorPrediction:

@@ -24,10 +24,10 @@ _SAMPLED_SIDE = 192
 """The long side at which the picture is sampled and its mount is looked for."""
 _COLOR_LOGIT = -0.4
 """Odds of 2 to 3 are enough for colour, because replacing true colours is worse than skipping a print."""
-_DOUBTFUL_LOGIT = -3.0
-"""Between this and `_COLOR_LOGIT`, a picture may still be a faded or nearly one-hued colour photo."""
-_SCENE_CORRELATION = 1 / 3
-"""What is left of a scene's colours follows the prior's more closely than this, and stains do not."""
+_DOUBTFUL_LOGITS = (-3.0, 1.5)
+"""In between, the prior is asked. What is left of a scene's colours follows the prior's, and stains do not."""
+_SCENE_CORRELATIONS = (0.45, 0.1)
+"""The correlation that proves a scene's colours, at each of those two logits."""
 _PRIOR_TOKENS = 256
 _MOST_OFF_HUE = 12.0
 """No toning strays further from its own hue. The network has seen none that does, so it cannot judge them."""
@@ -65,14 +65,15 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
     if _distance_from_one_hue(square[in_square, 1:]) > _MOST_OFF_HUE:
         return False
     logit = color_logit(toning_statistics(square, in_square))
-    if not _DOUBTFUL_LOGIT < logit < _COLOR_LOGIT:
+    if not _DOUBTFUL_LOGITS[0] < logit < _DOUBTFUL_LOGITS[1]:
         return logit < _COLOR_LOGIT
     if square[in_square, 2].mean() < 0:  # snow, sea and haze are bluish far more often than a print is
         return False
     if (expected := _expected_colors(lab[..., 0])) is None:
-        return True
+        return logit < _COLOR_LOGIT
     expected = resize(resize(expected, shape)[window], (SIDE, SIDE))
-    return residual_correlation(square, expected, in_square) < _SCENE_CORRELATION
+    enough = float(np.interp(logit, _DOUBTFUL_LOGITS, _SCENE_CORRELATIONS))
+    return residual_correlation(square, expected, in_square) < enough
 
 
 def color_logit(statistics: Floats) -> float:

@@ -25,13 +25,17 @@ _EMBEDDING_STEP, _GREY_STEP = 0.08, 0.03
 _FEATURE_AXES = 24
 _SURELY_INSIDE, _SURELY_OUTSIDE = 0.68, 0.42
 """The similarities to a seed between which a pixel is left for the classifier to decide."""
-_INSIDE_WEIGHT, _RIDGE = 3, 0.003
+_INSIDE_WEIGHT, _RIDGE = 1.5, 0.003
 _CLASSIFIER_SAMPLE = 4000
-_SELECTION_REACH = 0.05
-_SELECTION_RAMP = 0.38, 0.58
+_SELECTION_REACH = 0.2
+_SELECTION_RAMP = 0.48, 0.62
 """The classifier's scores over which a mask rises from 0 to 1."""
 
-_TEXTURE_WEIGHTS = np.array([2.4, 1.5, 1.5, 0.45, 0.45], f32)
+_SKIN_HUES, _SKIN_CHROMAS = (25, 68), (11, 50)
+_SKIN_RAMP = 0.1, 0.35
+"""A pixel that is this much likelier to be skin than a seed starts, and ends, being left out of the seed's object."""
+
+_TEXTURE_WEIGHTS = np.array([4.8, 3, 2, 0.55, 0.55], f32)
 """Without the prior: of a pixel's typical grey, roughness, own grey, row and column."""
 
 
@@ -44,11 +48,17 @@ class ObjectMap:
     embedding: Floats
     """(rows, columns, n): close for pixels that are likely to share a colour. Unrelated ones are about 1 apart."""
     _describe: Callable[[], Floats]
+    skin: Floats | None = None
+    """(rows, columns): the prior's probability of the colours of skin."""
 
     @classmethod
     def from_prior(cls, prediction: PriorPrediction) -> Self:
         grey, embedding = prediction.grey, prediction.embedding
-        return cls(grey, embedding, partial(_with_features, embedding, prediction.features, grey))
+        a, b = prediction.palette.T
+        hue, chroma = np.degrees(np.arctan2(b, a)), np.hypot(a, b)
+        is_skin = (hue.clip(*_SKIN_HUES) == hue) & (chroma.clip(*_SKIN_CHROMAS) == chroma)
+        describe = partial(_with_features, embedding, prediction.features, grey)
+        return cls(grey, embedding, describe, prediction.probabilities @ is_skin.astype(f32))
 
     @classmethod
     def from_texture(cls, grey: Floats, working_grey: Floats) -> Self:
@@ -56,7 +66,7 @@ class ObjectMap:
         places = np.moveaxis(np.indices(grey.shape, f32), 0, 2) / f32(max(grey.shape))
         embedding = np.dstack([surface_planes(working_grey, (len(grey), grey.shape[1])), grey, places])
         embedding *= _TEXTURE_WEIGHTS
-        return cls(grey, embedding, partial(np.multiply, embedding, f32(1.8)))
+        return cls(grey, embedding, embedding.view)
 
     def pool(self, values: Floats) -> Floats:
         """Each pixel's `values` (rows, columns, n) replaced by the mean over the soft regions that it belongs to."""
@@ -86,10 +96,21 @@ class ObjectMap:
         linear classifier, which decides the rest.
         """
         rows = np.dstack([self._descriptors, np.ones_like(self.grey)]).reshape(self.grey.size, -1)
-        known = similarity.reshape(len(rows), -1)
+        allowed = self.without_skin(similarity)
+        known = (similarity * allowed).reshape(len(rows), -1)
         scores = np.column_stack([_classified(rows, each) for each in known.T]).reshape(similarity.shape)
-        low, high = _SELECTION_RAMP
-        return np.clip((self.smooth(scores, _SELECTION_REACH) - f32(low)) / f32(high - low), 0, 1)
+        return _ramp(self.smooth(scores, _SELECTION_REACH), *_SELECTION_RAMP) * allowed
+
+    def without_skin(self, similarity: Floats) -> Floats:
+        """Masks that are 0 on skin, unless an object's seeds are on skin too.
+
+        Hands lie on garments and are smaller than a patch, so features alone would take them along.
+        """
+        if self.skin is None:
+            return np.ones_like(similarity)
+        seeds = similarity >= similarity.max((0, 1)) - f32(0.02)
+        at_seeds = (self.skin[..., None] * seeds).sum((0, 1)) / seeds.sum((0, 1), f32)
+        return 1 - _ramp(self.skin[..., None] - at_seeds, *_SKIN_RAMP)
 
     @cached_property
     def _descriptors(self) -> Floats:
@@ -122,6 +143,10 @@ def _with_features(embedding: Floats, features: Floats, grey: Floats) -> Floats:
     components = unit_length(rows @ principal_axes(rows, _FEATURE_AXES, np.random.default_rng(0))[0])
     enlarged = BilateralGrid(grey).enlarge(components.reshape(*features.shape[:2], -1))
     return np.dstack([embedding, unit_length(enlarged)]) * f32(0.5**0.5)
+
+
+def _ramp(values: Floats, low: float, high: float) -> Floats:
+    return np.clip((values - f32(low)) / f32(high - low), 0, 1)
 
 
 def _classified(rows: Floats, similarity: Floats) -> Floats:
