@@ -9,7 +9,7 @@ from scenes import DUSK, SAND, color_error, greyed, landscape
 
 from retint.cli.main import main
 
-QUICK = "--method local --trees 4 --samples 2000"
+QUICK = "--method local --trees 12 --samples 2000"
 
 
 @pytest.fixture(autouse=True)
