@@ -30,7 +30,7 @@ _SPOT = 0.02
 """Within about this share of the picture's side, a hint is met exactly."""
 _PAIRS_AT_ONCE = 60_000
 
-_network = Network(WEIGHTS.read_bytes)
+_network = Network(WEIGHTS)
 
 
 @dataclass(frozen=True)

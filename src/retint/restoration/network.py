@@ -13,7 +13,7 @@ from retint.vision.runtime import Network
 WEIGHTS = Path(__file__).with_suffix(".onnx")
 TABLE_SIZE = 33
 
-_network = Network(WEIGHTS.read_bytes)
+_network = Network(WEIGHTS)
 
 
 @dataclass(frozen=True)

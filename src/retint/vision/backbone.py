@@ -1,24 +1,26 @@
 """The frozen vision transformer, DINOv2-small, that describes each patch of a picture by what it shows."""
 
 import threading
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from retint.core.arrays import Floats
+from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
-from retint.core.cache import Arrays, cached, digest
-from retint.vision.backbone_graph import BLOCKS, WIDTH, build_graph
+from retint.core.threads import parallel_map
 from retint.vision.runtime import Network
 from retint.vision.weights import read_weights, weights_path
 
-__all__ = ["BLOCKS", "PATCH", "WIDTH", "Backbone", "load_backbone"]
-
 PATCH = 14
-_GRAPH_VERSION = 1
-"""Part of the cache key. Raise it when `build_graph` or `_convert` changes."""
+WIDTH = 384
+BLOCKS = (5, 9, 12)
+"""The blocks whose outputs are returned, counted from 1."""
+GRAPH = Path(__file__).with_suffix(".onnx")
+"""The blocks with integer matrix products, and without weights. `training/backbone_graph.py` writes it."""
+_WEIGHT_LIMIT = 63
+"""Seven bits. With eight, the 16-bit sums of x86 processors without VNNI can saturate."""
 _TRAINED_GRID = 37
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
@@ -30,15 +32,8 @@ class Backbone:
     """Describes each 14×14 patch of a picture by what it shows. Safe to share between threads."""
 
     def __init__(self, path: Path) -> None:
-        status = path.stat()
-        key = digest("backbone", _GRAPH_VERSION, str(path.resolve()), status.st_size, status.st_mtime_ns)
-
-        def converted() -> Arrays:
-            return cached(key, lambda: _convert(read_weights(path)))
-
-        self._arrays = converted()
-        unread = [self._arrays.pop("graph")]  # the session keeps its own copy, so this one is used once and dropped
-        self._blocks = Network(lambda: (unread.pop() if unread else converted()["graph"]).tobytes())
+        self._arrays = _outer_layers(read_weights(path, "embeddings.", "layernorm."))
+        self._blocks = Network(GRAPH, partial(_integer_blocks, path))
         self._positions = lru_cache(8)(self._resized_positions)
 
     def features(self, picture: Floats, grid: tuple[int, int]) -> Floats:
@@ -89,13 +84,12 @@ def load_backbone() -> Backbone:
 _backbone_at = cache(Backbone)
 
 
-def _convert(weights: dict[str, Floats]) -> Arrays:
-    """The published weights as the blocks' graph, and the layers around it with the input's normalisation folded in."""
+def _outer_layers(weights: dict[str, Floats]) -> dict[str, Floats]:
+    """The layers before and after the blocks, with the input's normalisation folded in."""
     positions = weights["embeddings.position_embeddings"][0]
     patches = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0) / _DEVIATION[:, None]
     bias = weights["embeddings.patch_embeddings.projection.bias"] - _MEAN @ patches.sum((0, 1))
     return {
-        "graph": np.frombuffer(build_graph(weights), np.uint8),
         "class_token": weights["embeddings.cls_token"][0, 0] + positions[0],
         "positions": positions[1:].reshape(_TRAINED_GRID, _TRAINED_GRID, WIDTH),
         "patch_matrix": patches.reshape(-1, 3, WIDTH).astype(f32),
@@ -103,3 +97,39 @@ def _convert(weights: dict[str, Floats]) -> Arrays:
         "final_gain": weights["layernorm.weight"],
         "final_bias": weights["layernorm.bias"],
     }
+
+
+def _integer_blocks(path: Path) -> dict[str, Array]:
+    return {
+        name: array
+        for block in parallel_map(partial(_integer_block, path), range(BLOCKS[-1]))
+        for name, array in block.items()
+    }
+
+
+def _integer_block(path: Path, index: int) -> dict[str, Array]:
+    """A block's four linear layers, with its norms' gains and layer scales folded in, and a scale for each output."""
+    prefix = f"encoder.layer.{index}."
+    weights = {name.removeprefix(prefix): array for name, array in read_weights(path, prefix).items()}
+
+    def after_norm(norm: str, *layers: str) -> tuple[Floats, Floats]:
+        matrix, bias = (np.concatenate([weights[f"{name}.{part}"] for name in layers]) for part in ("weight", "bias"))
+        return matrix * weights[f"{norm}.weight"], bias + np.einsum("ij,j", matrix, weights[f"{norm}.bias"])
+
+    def before_scale(scale: str, layer: str) -> tuple[Floats, Floats]:
+        gain = weights[f"{scale}.lambda1"]
+        return weights[f"{layer}.weight"] * gain[:, None], weights[f"{layer}.bias"] * gain
+
+    layers = {
+        "project": after_norm("norm1", *(f"attention.attention.{name}" for name in ("query", "key", "value"))),
+        "mix": before_scale("layer_scale1", "attention.output.dense"),
+        "widen": after_norm("norm2", "mlp.fc1"),
+        "narrow": before_scale("layer_scale2", "mlp.fc2"),
+    }
+    arrays = {}
+    for name, (matrix, bias) in layers.items():
+        scales = np.maximum(matrix.max(1), -matrix.min(1)).clip(1e-20) / f32(_WEIGHT_LIMIT)
+        matrix /= scales[:, None]
+        integers = cv2.transpose(np.rint(matrix, out=matrix).astype(np.int8))
+        arrays |= {f"{index}.{name}.matrix": integers, f"{index}.{name}.scales": scales, f"{index}.{name}.bias": bias}
+    return arrays

@@ -22,7 +22,7 @@ TOKENS = 560
 _GREYS_PER_TOKEN = 7
 
 f32 = np.float32
-_decoder = Network(WEIGHTS.read_bytes)
+_decoder = Network(WEIGHTS)
 
 
 @dataclass(frozen=True, eq=False)

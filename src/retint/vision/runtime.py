@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from retint.core.arrays import Array
@@ -12,8 +13,9 @@ from retint.core.threads import thread_count
 class Network:
     """An ONNX model that is loaded on first use. Safe to share between threads and across a fork."""
 
-    def __init__(self, read_model: Callable[[], bytes]) -> None:
-        self._read_model = read_model
+    def __init__(self, path: Path, weights: Callable[[], dict[str, Array]] = dict) -> None:
+        """`weights` gives the initializers that the file leaves out."""
+        self._path, self._weights = path, weights
         self._lock = threading.Lock()
         self._session: Any = None
         self._loaded_for: tuple[int, int] | None = None
@@ -27,11 +29,11 @@ class Network:
         wanted = os.getpid(), thread_count()
         with self._lock:
             if self._loaded_for != wanted:
-                self._session, self._loaded_for = _open_session(self._read_model()), wanted
+                self._session, self._loaded_for = _open_session(self._path, self._weights()), wanted
             return self._session
 
 
-def _open_session(model: bytes) -> Any:
+def _open_session(path: Path, weights: dict[str, Array]) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
     import onnxruntime
 
@@ -40,6 +42,10 @@ def _open_session(model: bytes) -> Any:
     options.intra_op_num_threads = thread_count()
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan, and its memory, for each shape of picture
+    options.enable_cpu_mem_arena = False  # each network would keep its own peak
     # Idle threads that spin would starve Retint's own pool.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+    if weights:
+        options.add_external_initializers(list(weights), values)  # the session copies them
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors import SafetensorError, safe_open
 
 from retint.core.arrays import Floats
 from retint.core.errors import MissingError
@@ -20,6 +19,7 @@ REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE_NAME = "model.safetensors"
 
+_POSITIONS = "embeddings.position_embeddings"
 _WAY_OUT = f"You can get {FILE_NAME} from huggingface.co/{REPOSITORY} and set RETINT_WEIGHTS to its path."
 _download_lock = threading.Lock()
 
@@ -35,15 +35,16 @@ def weights_path() -> Path:
     return path
 
 
-def read_weights(path: Path) -> dict[str, Floats]:
+def read_weights(path: Path, *prefixes: str) -> dict[str, Floats]:
+    """The arrays whose names begin so. Reading a part at a time keeps the whole file out of memory."""
     try:
-        weights = load_file(path)
+        with safe_open(path, "numpy") as file:
+            names = file.keys()
+            if _POSITIONS not in names or file.get_slice(_POSITIONS).get_shape() != [1, 1370, 384]:
+                raise MissingError(f"{path}: these are not the weights of {REPOSITORY}. {_WAY_OUT}")
+            return {name: file.get_tensor(name) for name in names if name.startswith(prefixes)}
     except (SafetensorError, OSError) as error:
         raise MissingError(f"{path}: the backbone's weights are damaged. {_WAY_OUT}") from error
-    positions = weights.get("embeddings.position_embeddings")
-    if positions is None or positions.shape != (1, 1370, 384):
-        raise MissingError(f"{path}: these are not the weights of {REPOSITORY}. {_WAY_OUT}")
-    return weights
 
 
 @cache
