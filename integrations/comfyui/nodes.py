@@ -76,11 +76,18 @@ class Restore(_Node):
 
     @classmethod
     def INPUT_TYPES(cls) -> dict[str, Any]:
-        return {"required": {"image": ("IMAGE",), "strength": _slider()}}
+        return {
+            "required": {
+                "image": ("IMAGE",),
+                "strength": _slider(),
+                "colorize": _switch("Also give black-and-white photos colour."),
+                "force": _switch("Also change photos that look sound."),
+            }
+        }
 
     @host.reporting()
-    def run(self, image: Any, strength: float) -> tuple[Any]:
-        return (to_image(retint.restore(to_array(image), strength=strength)),)
+    def run(self, image: Any, strength: float, colorize: bool, force: bool) -> tuple[Any]:
+        return (to_image(retint.restore(to_array(image), strength=strength, colorize=colorize, force=force)),)
 
 
 class Recolor(_Node):
@@ -128,6 +135,7 @@ class Match(_Node):
                 "reference": ("IMAGE",),
                 "fit": ([EACH, WHOLE_BATCH, PAIRED], {"tooltip": "One fit for the batch does not flicker."}),
                 "strength": _slider(),
+                "keep_lightness": _switch("Change only the colours, and no tone."),
             },
             "optional": {
                 "mask": _socket("MASK", "The pixels of the image to learn from."),
@@ -143,6 +151,7 @@ class Match(_Node):
         reference: Any,
         fit: str,
         strength: float,
+        keep_lightness: bool,
         mask: Any = None,
         reference_mask: Any = None,
         only: Any = None,
@@ -158,16 +167,26 @@ class Match(_Node):
             likes, like_masks = [to_array(reference)] * count, [to_array(reference_mask)] * count
 
         def matcher(i: int, mask: Array | None) -> retint.Matcher:
-            return retint.Matcher(likes[i], strength=strength, mask=mask, like_mask=like_masks[i])
+            return retint.Matcher(
+                likes[i], strength=strength, keep_lightness=keep_lightness, mask=mask, like_mask=like_masks[i]
+            )
 
         # A Matcher describes its references once, so the batch shares one where it can.
         is_shared = fit == WHOLE_BATCH or (fit == EACH and (mask is None or len(mask) != count))
         shared = matcher(0, to_array(mask)) if is_shared else None
         look = shared.fit(images) if shared and fit == WHOLE_BATCH else None
-        maps, results = [], []
+        # Two masks name an object, which `Matcher.apply` alone confines the change to.
+        finds_object = look is None and only is None and mask is not None and reference_mask is not None
+        maps: list[retint.ColorMap] = []
+        results = []
         for i in host.counted(count):
-            maps.append(look or (shared or matcher(i, masks[i])).fit(images[i]))
-            results.append(maps[i].apply(images[i], only=areas[i]))
+            own = shared or matcher(i, masks[i])
+            if finds_object:
+                results.append(own.apply(images[i]))
+                maps = maps or [own.fit(images[i])]
+            else:
+                maps.append(look or own.fit(images[i]))
+                results.append(maps[i].apply(images[i], only=areas[i]))
         return to_image(results), maps[0]
 
 

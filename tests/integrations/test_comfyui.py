@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from picture_files import distance
+from PIL import Image
 from scenes import DUSK, SAND, color_error, greyed, landscape
 
 import retint
@@ -103,6 +104,37 @@ def test_colorize_takes_the_colours_of_its_references(comfy, backbone, film):
     assert (result.shape, result.dtype) == ((2, 96, 128, 3), np.float32)
     assert color_error(result[1], truth) < 0.6 * color_error(grey_batch(truth)[0], truth)
     assert comfy.progress[-1] == (2, 2)
+
+
+def test_colorize_needs_no_references_and_follows_hints(comfy, backbone):
+    grey, layer = grey_batch(landscape(0)), np.zeros((96, 128, 4), np.uint8)
+    layer[8:16, 40:80] = 220, 60, 40, 255
+    (plain,), (hinted,) = comfy.run("Colorize", image=grey), comfy.run("Colorize", image=grey, hints=batch(layer))
+    assert np.array_equal(plain[0], retint.colorize(np.asarray(grey[0])))
+    assert hinted[0, 12, 60, 0] - hinted[0, 12, 60, 2] > 0.3 > plain[0, 12, 60, 0] - plain[0, 12, 60, 2]
+
+
+def test_restore_gives_what_the_library_does(comfy, backbone, examples):
+    faded = batch(np.asarray(Image.open(examples / "faded.jpg").reduce(3)))
+    (result,) = comfy.run("Restore", image=faded, strength=0.8)
+    assert np.array_equal(result[0], retint.restore(np.asarray(faded[0]), strength=0.8))
+    assert distance(result, faded) > 0.02
+
+
+def test_recolor_takes_a_spot_or_a_mask_and_a_code_or_a_swatch(comfy, backbone):
+    image, navy = landscape(0), np.full((8, 8, 3), (31, 58, 104), np.uint8)
+    image[30:70, 40:90] = 200, 30, 30
+    mask = (image == (200, 30, 30)).all(2)[None].astype(np.float32).view(Tensor)
+    for inputs in ({"x": 60, "y": 50}, {"only": mask, "swatch": batch(navy), "color": "white"}):
+        (result,) = comfy.run("Recolor", image=batch(image), **inputs)
+        assert distance(result[0, 45:53, 60:68], batch(navy)[0]) < 0.02
+        assert distance(result[0, :20], batch(image)[0, :20]) < 0.002
+
+
+def test_match_with_two_masks_changes_what_the_library_does(comfy, backbone):
+    image, like, half = batch(landscape(0)), batch(landscape(1, DUSK, SAND)), right_half()
+    result, _ = comfy.run("Match", image=image, reference=like, mask=half, reference_mask=half)
+    assert np.array_equal(result, retint.match(image, like=like, mask=half, like_mask=half))
 
 
 def test_match_pairs_frames_with_their_references_or_fits_once(comfy, backbone):
