@@ -5,6 +5,8 @@ import re
 import shlex
 import shutil
 import subprocess
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -73,3 +75,14 @@ def test_the_reference_has_every_public_name_and_argument():
         if inspect.isfunction(function := getattr(retint, name)):
             (line,) = re.findall(rf"^\| `{name}\(.*", reference, re.MULTILINE)
             assert [each for each in inspect.signature(function).parameters if each not in line] == []
+
+
+def test_the_architecture_names_files_and_functions_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    for path in re.findall(r"`(\w+/[\w/.]*)`", page):
+        assert (ROOT / "src/retint" / path).exists() or (ROOT / path).exists(), path
+    steps = re.findall(r"\| `([\w/]+)\.py` \| (`.*`) \|$", page, re.MULTILINE)
+    assert steps
+    for path, names in steps:
+        for name in re.findall(r"`([\w.]+)`", names):
+            assert attrgetter(name)(import_module(f"retint.{path.replace('/', '.')}"))
