@@ -20,7 +20,9 @@ from training.views import list_views
 _VIEWS, _HINTS, _PIXELS = 700, 10, 300
 _STEPS, _BATCH, _PIXELS_PER_STEP, _RATE = 2500, 24, 60, 1e-2
 _HINT_COUNTS = (1, 3, 6, 10, 10, 10)
-_FIRMNESS = 2.5
+_MOST_ODDS_OUTSIDE = 0.35
+"""Outside its object one hint does little. Only several that agree show the colour of the light."""
+_FIRMNESS = 2.0
 """Added after training to the logit of a surprising hint inside its object, which then comes out in one even colour."""
 
 
@@ -38,10 +40,12 @@ class HintNetwork(nn.Module):
         masks, allowed, surprise = pairs[..., 0], pairs[..., 1], surprise[..., None, :]
         logits = logits.clamp(max=8) + (0 if self.training else _FIRMNESS * surprise * masks)
         odds = logits.exp() * allowed * (1 - surprise * (1 - masks))
+        odds = odds / (1 + odds * (1 - masks) / _MOST_ODDS_OUTSIDE)
         weights = odds / (1 + odds.sum(-1, keepdim=True))
         # A hint offers its own colour, shaded, plus a share of how the estimate differs from that at the hint.
         detail = weights * detail.sigmoid() * (1 - surprise * masks)
-        offers = (weights * (1 + 0.3 * shade)) @ wanted - detail @ at_hints
+        gains = torch.minimum(1 + 0.3 * shade, 2 - 0.9 * surprise)  # a chosen colour is not to be outdone
+        offers = (weights * gains) @ wanted - detail @ at_hints
         return offers + colors * (1 - (weights - detail).sum(-1, keepdim=True))
 
 

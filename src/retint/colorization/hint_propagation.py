@@ -26,6 +26,10 @@ _SAME_COLOR = 8
 _MOST_STROKES, _SEEDS_PER_STROKE = 48, 12
 _PLAUSIBLE, _SURPRISING = 5, 14
 """From the first to the second distance to the estimate, a hint is confined to its object, and fills it more firmly."""
+_NEARNESS, _CLAIM_REACH = 0.5, 0.1
+"""A hint's claim to a pixel is their similarity, less the first times their distance, smoothed up to outlines."""
+_RIVALRY, _RIVAL_COLORS = 0.02, 25
+"""Between hints whose a*b* differ by more than the second, a claim that is weaker by the first starts to give way."""
 _SPOT = 0.02
 """Within about this share of the picture's side, a hint is met exactly."""
 _PAIRS_AT_ONCE = 60_000
@@ -66,13 +70,16 @@ def network_inputs(
     """For strokes, each the numbers of some pixels, and their (strokes, 2) a*b*. Also gives their `_spots`."""
     objects, colors = estimate.objects, colors.reshape(-1, 2)
     similarity = np.dstack([objects.similarity(seeds).max(2) for seeds in strokes])
-    planes = objects.select(similarity), objects.without_skin(similarity), similarity
-    masks, allowed, similarity = (each.reshape(len(colors), -1) for each in planes)
+    distances = _distances(_places(estimate), strokes)
+    claims = objects.smooth(similarity - f32(_NEARNESS) * distances.reshape(similarity.shape), _CLAIM_REACH)
+    planes = objects.select(similarity), objects.without_skin(similarity), similarity, claims
+    masks, allowed, similarity, claims = (each.reshape(len(colors), -1) for each in planes)
     lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape).reshape(-1, 1) / 25 - 2
     spread = estimate.spread.reshape(-1, 1) / 10 - 2
     at_hints, hint_lightness = _means_over(colors, strokes), _means_over(lightness, strokes).T
     errors = np.hypot(*(wanted - at_hints).T)
-    distances = _distances(_places(estimate), strokes)
+    surprise = np.clip((errors - _PLAUSIBLE) / (_SURPRISING - _PLAUSIBLE), 0, 1)
+    masks = _without_rivals(masks, claims, wanted)
     spots = _spots(distances, similarity)
     pairs = [
         np.maximum(masks, spots),
@@ -92,7 +99,7 @@ def network_inputs(
         "colors": colors,
         "wanted": wanted,
         "at_hints": at_hints,
-        "surprise": np.clip((errors - _PLAUSIBLE) / (_SURPRISING - _PLAUSIBLE), 0, 1),
+        "surprise": surprise,
     }
     return inputs, spots
 
@@ -126,6 +133,13 @@ def _distances(planes: Floats, strokes: list[Array]) -> Floats:
     rows = planes.reshape(-1, planes.shape[2])
     starts = np.cumsum([0, *map(len, strokes[:-1])])
     return np.asarray(np.sqrt(np.minimum.reduceat(squared_distances(rows, rows[np.concatenate(strokes)]), starts, 1)))
+
+
+def _without_rivals(masks: Floats, claims: Floats, wanted: Floats) -> Floats:
+    """Where two clearly different hints both cover a pixel, the stronger claim takes it, so that they do not mix."""
+    strengths = masks * np.exp(np.maximum((claims - claims.max(1, keepdims=True)) / f32(_RIVALRY), -30))
+    rivals = (squared_distances(wanted, wanted) > _RIVAL_COLORS**2).astype(f32)
+    return np.asarray(masks * strengths / (strengths + (strengths * masks) @ rivals + f32(1e-30)))
 
 
 def _spots(distances: Floats, similarity: Floats) -> Floats:
