@@ -15,6 +15,7 @@ def examples():
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RETINT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("RETINT_DATA", str(tmp_path_factory.mktemp("data")))
         yield
 
 

@@ -3,29 +3,50 @@
 import numpy as np
 from playwright.sync_api import expect
 
+PATIENCE_MS = 180_000
+"""Nothing waits this long unless it fails, or the machine is very busy."""
+
 _PIXELS = """image => {
     const pen = new OffscreenCanvas(40, 30).getContext("2d");
     pen.imageSmoothingQuality = "high";
     pen.drawImage(image, 0, 0, 40, 30);
     return [...pen.getImageData(0, 0, 40, 30).data];
 }"""
-_DROP = """(node, [name, bytes]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-    node.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
+
+
+def pixels_of(image):
+    """An <img> as 30 x 40 pixels."""
+    return np.reshape(image.evaluate(_PIXELS), (30, 40, 4))[..., :3]
+
+
+def near(one, other):
+    return np.abs(one - other).mean() < 1.5
+
+
+def colorfulness(pixels):
+    return np.ptp(pixels, axis=2).mean()
 
 
 class StudioPage:
     def __init__(self, tab, downloads):
         self.tab, self.downloads = tab, downloads
         self.main = tab.locator("main:visible")
+        self.tiles = self.main.locator(".grid > li")
 
     def part(self, name):
         return self.main.locator(f"[data-ref={name}]")
 
     def button(self, name):
-        return self.main.get_by_role("button", name=name, exact=True)
+        return self.tab.get_by_role("button", name=name, exact=True)
+
+    def toast(self, kind):
+        return self.tab.locator(f"#toasts .{kind}")
+
+    def tile(self, name):
+        return self.tiles.filter(has=self.tab.get_by_text(name, exact=True))
+
+    def marks(self, color):
+        return self.part("marks").locator(f"[stroke='{color}']")
 
     def visit(self, name):
         (link := self.tab.get_by_role("link", name=name, exact=True)).click()
@@ -36,34 +57,63 @@ class StudioPage:
             self.button(button).first.click()
         chooser.value.set_files(files)
 
-    def drop(self, part, name, content):
-        self.part(part).evaluate(_DROP, [name, list(content)])
-
-    def drop_folder(self, folder):
-        box = self.part("stage").bounding_box()
-        dragged = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    def drop(self, *paths, on=None):
+        """Drag files and folders from the disk, by default to the middle of the page."""
+        target = self.part(on) if on else self.main.locator(".stage:visible, .shoebox:visible")
+        target.scroll_into_view_if_needed()
+        box = target.bounding_box()
+        dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
         session = self.tab.context.new_cdp_session(self.tab)
         for step in ("dragEnter", "dragOver", "drop"):
-            session.send(
-                "Input.dispatchDragEvent",
-                {"type": step, "x": box["x"] + 50, "y": box["y"] + 50, "data": dragged},
-            )
+            place = {"x": box["x"] + box["width"] / 2, "y": max(box["y"], 0) + 40}
+            session.send("Input.dispatchDragEvent", {"type": step, "data": dragged} | place)
+
+    def finished(self, count):
+        """Wait until the grid shows this many results."""
+        expect(self.main.locator(".grid > li[data-state=ready]")).to_have_count(count)
+        expect(self.part("grid")).to_have_attribute("aria-busy", "false")
+
+    def open(self, name):
+        self.tile(name).get_by_role("link").click()
+        return self.preview()
+
+    def start_on(self, path):
+        self.drop(path)
+        return self.open(path.name)
 
     def wait_for(self, state):
-        expect(self.part("stage")).to_have_attribute("data-state", state, timeout=120_000)
+        expect(self.part("stage")).to_have_attribute("data-state", state)
+
+    def saved(self):
+        expect(self.tab.locator("body[data-saving]")).to_have_count(0)
+
+    def reload(self):
+        self.saved()
+        self.tab.reload()
 
     def at(self, across, down):
         box = self.part("frame").bounding_box()
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
+    def pick(self, color):
+        self.button("Colour").click()
+        self.part("code").fill(color)
+        self.button("Use this colour").click()
+
+    def hint(self, across, down, color):
+        self.tab.mouse.click(*self.at(across, down))
+        self.pick(color)
+        self.saved()
+
     def preview(self, layer="after"):
-        """What the viewer shows once it has caught up, as 30 x 40 pixels."""
+        """What the viewer shows once it has caught up."""
         self.wait_for("ready")
+        self.saved()
         expect(self.part("stage")).not_to_have_attribute("aria-busy", "true")
-        return np.reshape(self.main.locator(f"img.{layer}").evaluate(_PIXELS), (30, 40, 4))[..., :3]
+        return pixels_of(self.main.locator(f"img.{layer}"))
 
     def download(self, button):
-        with self.tab.expect_download(timeout=120_000) as download:
+        with self.tab.expect_download() as download:
             self.button(button).first.click()
         download.value.save_as(path := self.downloads / download.value.suggested_filename)
         return path

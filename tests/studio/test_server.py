@@ -4,9 +4,12 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from http.client import HTTPConnection
 from io import BytesIO
+from types import SimpleNamespace
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
 import httpx
 import numpy as np
@@ -17,10 +20,25 @@ from PIL import Image
 
 import retint
 from retint.cli.main import main
+from retint.core.errors import install_command
+from retint.core.wording import option
+from retint.studio.edits import Stroke
+from retint.studio.files import Files
+from retint.studio.hint_layers import draw_layer, trace_layer
+from retint.studio.messages import page_text
 
 
-def upload(client, path, name=None, kind="picture"):
-    return client.post(f"uploads/{kind}", params={"name": name or path.name}, content=path.read_bytes())
+def upload(client, path, name=None, slot="photos", folder=""):
+    params = {"slot": slot, "name": name or path.name, "folder": folder}
+    return client.post("uploads", params=params, content=path.read_bytes())
+
+
+def download(client, route):
+    started = client.post(route).json()["id"]
+    while (offered := client.get("state").json()["downloads"][0])["state"] == "running":
+        time.sleep(0.02)
+    assert offered["state"] == "ready", offered
+    return offered, BytesIO(client.get(f"downloads/{started}").content)
 
 
 def kept(folder):
@@ -32,7 +50,7 @@ def test_a_photo_cannot_be_had_without_the_secret(client, studio, grey):
     assert client.get(path).headers["content-type"] == "image/jpeg"
     origin, key, _ = studio.url.rsplit("/", 2)
     for start in ("", key[:-1] + "/", "é/", "/"):
-        for rest in (path, "work", ""):
+        for rest in (path, "state", ""):
             refused = client.get(f"{origin}/{start}{rest}")
             assert refused.status_code == 403
             assert key not in refused.text + str(refused.headers)
@@ -48,9 +66,9 @@ def test_a_photo_cannot_be_had_without_the_secret(client, studio, grey):
     ],
 )
 def test_foreign_hosts_and_origins_are_refused_even_with_the_secret(client, header):
-    assert client.get("work", headers=header).status_code == 403
-    assert client.put("work", json={"changed": 1}, headers=header).status_code == 403
-    assert client.get("work").json()["work"] == {}
+    assert client.get("state", headers=header).status_code == 403
+    assert client.post("sample/match", headers=header).status_code == 403
+    assert client.get("state").json()["workspace"]["uploads"] == []
 
 
 def test_a_launch_address_that_is_used_twice_lets_nobody_in(client, studio):
@@ -75,10 +93,12 @@ def test_answers_may_not_be_framed_embedded_or_cached(client):
 def test_an_upload_over_the_limit_is_refused_before_it_is_sent(client, studio, temporary):
     address = urlsplit(studio.url)
     connection = HTTPConnection(address.netloc, timeout=20)
-    connection.request("POST", f"{address.path}uploads/picture?name=a.tif", headers={"content-length": "2000000001"})
+    connection.request(
+        "POST", f"{address.path}uploads?slot=photos&name=a.tif", headers={"content-length": "2000000001"}
+    )
     assert connection.getresponse().status == 413
     connection.close()
-    assert client.post("uploads/picture?name=a.tif", content=iter([b"of no stated length"])).status_code == 411
+    assert client.post("uploads?slot=photos&name=a.tif", content=iter([b"of no stated length"])).status_code == 411
     assert kept(temporary) == []
 
 
@@ -89,7 +109,7 @@ def test_any_name_stays_in_the_private_folder_until_it_is_removed(client, tempor
     [folder], [file] = temporary.iterdir(), kept(temporary)
     assert file.parent.parent == folder
     assert os.name != "posix" or folder.stat().st_mode & 0o077 == 0
-    client.delete(f"uploads/{added['id']}")
+    client.post("uploads/remove", json=[added["id"]])
     assert kept(temporary) == []
 
 
@@ -99,14 +119,8 @@ def test_a_cut_file_is_refused_by_its_own_name_and_not_kept(client, temporary, g
     assert kept(temporary) == []
 
 
-def test_a_model_of_the_other_kind_is_sent_to_its_tab(client, tmp_path):
-    retint.ColorMap.fit(photo(), like=photo()[..., ::-1]).save(look := tmp_path / "look.retint")
-    assert "Match" in upload(client, look, kind="colorizer").json()["error"]
-    assert upload(client, look, kind="map").status_code == 200
-
-
 def test_a_deep_transparent_tiff_is_previewed_and_comes_back_as_from_the_command_line(
-    client, references, tmp_path, no_weights
+    client, references, tmp_path, backbone
 ):
     lightness = photo(side=200)[..., 1].astype(np.uint16) * 257
     alpha = np.full_like(lightness, 65535)
@@ -114,22 +128,79 @@ def test_a_deep_transparent_tiff_is_previewed_and_comes_back_as_from_the_command
     scan = tmp_path / "Åsa #1.tif"
     tifffile.imwrite(scan, np.dstack([lightness, alpha]), photometric="minisblack", extrasamples=["unassalpha"])
     save(references / "toned.png", np.dstack([photo("meadow", 160)[..., 1]] * 3))
-    recipe = {
-        "photo": upload(client, scan).json()["id"],
-        "references": [upload(client, path).json()["id"] for path in sorted(references.iterdir(), reverse=True)],
-    }
+    route = f"photos/{upload(client, scan).json()['id']}"
+    for path in sorted(references.iterdir(), reverse=True):
+        upload(client, path, slot="references")
     for _ in range(2):  # the second time from memory
-        notices = client.post("colorize/prepare", json=recipe).json()["notices"]
+        notices = client.post(f"{route}/prepare").json()["notices"]
         assert any(notice.startswith("toned.png: left out") for notice in notices)
-    preview = np.asarray(Image.open(BytesIO(client.post("colorize/preview", json=recipe).content)))
+    preview = np.asarray(Image.open(BytesIO(client.post(f"{route}/preview", json={}).content)))
     assert np.array_equal(preview[..., 3], alpha >> 8)
 
-    offered = client.post("colorize/picture", json=recipe).json()
+    offered, content = download(client, f"{route}/download/picture")
     assert main(["colorize", str(scan), "--like", str(references), "-q"]) == 0
-    ours = tifffile.imread(BytesIO(client.get(f"downloads/{offered['id']}").content))
+    ours = tifffile.imread(content)
     assert ours.dtype == np.uint16
     assert np.array_equal(ours, tifffile.imread(tmp_path / offered["name"]))
     assert np.abs(preview[20:].astype(int) - (ours[20:] >> 8)).mean() < 1
+
+
+def test_a_zip_has_safe_and_distinct_names_and_says_what_it_lacks(client, references, temporary):
+    places = [
+        ("../../up", "ridge", "a.png"),
+        ("box", "ridge", "b.png"),
+        ("box", "shore", "B.png"),
+        ("", "shore", "c.png"),
+    ]
+    ids = [
+        upload(client, references / f"{stem}.png", name, folder=folder).json()["id"] for folder, stem, name in places
+    ]
+    client.post("edits", json={"photos": ids, "change": {"settings": {"treatment": "keep"}}})
+    next(temporary.rglob("c.png")).unlink()
+    offered, content = download(client, "photos/download/all")
+    assert offered["name"] == "photos.retint.zip"
+    assert ZipFile(content).namelist() == ["picture/picture/up/a.png", "box/b.png", "box/B-2.png"]
+    assert [each.partition(". ")[0] for each in offered["messages"]] == ["c.png is not in the zip"]
+
+
+def test_a_setting_out_of_range_and_a_damaged_memory_change_nothing(client, grey, data):
+    photos = [upload(client, grey).json()["id"]]
+
+    def saturation_after(value):
+        client.post("edits", json={"photos": photos, "change": {"settings": {"saturation": value}}})
+        return client.get("state").json()["workspace"]["uploads"][0]["edits"]["saturation"]
+
+    assert [saturation_after(each) for each in (1.5, 99, "much")] == [1.5] * 3
+    kept(data)[0].write_text('{"marks": [')
+    assert saturation_after(0.5) == 0.5
+    assert saturation_after(1) == 1
+    assert kept(data) == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_saved_layer_loads_as_the_same_hints(seed):
+    rng = np.random.default_rng(seed)
+    shape = SimpleNamespace(width=int(rng.integers(300, 3000)), height=int(rng.integers(300, 3000)))
+    strokes = [
+        Stroke(id=color, color=color, size=0.03, points=rng.random((rng.integers(1, 6), 2)).tolist())
+        for color in ("#c04040", "#228b22", "#1f3a68")
+    ]
+    layer = draw_layer(strokes, shape)
+    again = draw_layer(trace_layer(retint.Picture.open(layer), shape), shape)
+    assert (layer != again).any(axis=2).sum() < 0.01 * (layer[..., 3] > 0).sum()
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (f"Too much EXIF. Write a TIFF, or use {option('strip', True)}.", "Too much EXIF. Write a TIFF."),
+        (f"Reduced to 8 bits. {option('codec', 'ffv1')} keeps the depth.", "Reduced to 8 bits."),
+        ("Is a saved model. Give it to --model, or to 'retint apply'.", "Is a saved model."),
+        (f"Needs PyAV. Run: {install_command('video')}", "Needs PyAV. Add the package “av” to Retint's Python."),
+    ],
+)
+def test_advice_for_programmers_is_left_out(message, shown, tmp_path):
+    assert page_text(message, Files(tmp_path)) == shown
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

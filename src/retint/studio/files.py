@@ -1,6 +1,5 @@
-"""The private folder that holds uploads and downloads, each under its own name in a numbered subfolder."""
+"""The private folder that holds uploads and downloads, each under its own name in a subfolder of its own."""
 
-import os
 import re
 import secrets
 import shutil
@@ -8,48 +7,38 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from retint import FileError
-
-_MOST_STEM_BYTES = 200
+_MOST_STEM_BYTES, _MOST_SUFFIX_LETTERS = 200, 10
+"""Most disks allow names of 255 bytes, and a result's name is longer than its input's."""
 
 
 class Files:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._paths: dict[str, Path] = {}
-        separator = re.escape(os.sep)
-        self._subfolder = re.compile(rf"{re.escape(str(folder))}{separator}(\w+){separator}")
+        self.folder = folder
+        self.paths: dict[str, Path] = {}
+        """By id. Those of removed files stay, since a message may still name them."""
 
-    def __getitem__(self, file_id: str) -> Path:
-        if file_id not in self._paths:
-            raise FileError("A file is no longer in the studio. Remove it here, and add it again.")
-        return self._paths[file_id]
+    def add(self, name: str) -> tuple[str, Path]:
+        """An id, and a path to write."""
+        file_id = secrets.token_hex(8)
+        path = self.paths[file_id] = self.folder / file_id / portable_name(name)
+        path.parent.mkdir()
+        return file_id, path
 
     @contextmanager
     def adding(self, name: str) -> Iterator[tuple[str, Path]]:
-        """An id and a path to write. If the block fails, nothing is kept."""
-        file_id = secrets.token_hex(8)
-        path = self._paths[file_id] = self._folder / file_id / _harmless(name)
+        """As `add`, but if the block fails, nothing is kept."""
+        file_id, path = self.add(name)
         try:
-            path.parent.mkdir()
             yield file_id, path
         except BaseException:
             self.remove(file_id)
             raise
 
     def remove(self, file_id: str) -> None:
-        if path := self._paths.pop(file_id, None):
-            shutil.rmtree(path.parent, ignore_errors=True)
-
-    def named_in(self, message: str) -> str | None:
-        found = self._subfolder.search(message)
-        return found[1] if found else None
-
-    def without_folders(self, message: str) -> str:
-        return self._subfolder.sub("", message)
+        shutil.rmtree(self.paths[file_id].parent, ignore_errors=True)
 
 
-def _harmless(name: str) -> Path:
+def portable_name(name: str) -> str:
     """A name that every disk takes, and that names no other folder."""
     plain = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ") or "picture")
-    return Path(plain.stem.encode()[:_MOST_STEM_BYTES].decode(errors="ignore") + plain.suffix[:10])
+    return plain.stem.encode()[:_MOST_STEM_BYTES].decode(errors="ignore") + plain.suffix[:_MOST_SUFFIX_LETTERS]

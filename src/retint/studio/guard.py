@@ -52,12 +52,12 @@ class Guard:
             if self._ticket_uses == 1:
                 return RedirectResponse(f"/{self._ticket_key}/", 303)
         if not (_same(key, self.key) or (self._ticket_uses == 1 and _same(key, self._ticket_key))):
-            return PlainTextResponse("Open the whole address that 'retint studio' shows in the terminal.", 403)
+            return PlainTextResponse("Open the whole address that the studio shows in its terminal.", 403)
         if not path:
             return RedirectResponse(f"/{key}/", 303)
         if "transfer-encoding" in headers:
             return PlainTextResponse("A request must state its length.", 411)
-        most = MOST_UPLOAD_BYTES if path.startswith("/uploads/") else _MOST_OTHER_BYTES
+        most = MOST_UPLOAD_BYTES if path == "/uploads" else _MOST_OTHER_BYTES
         if int(headers.get("content-length", 0)) > most:
             return PlainTextResponse(f"Larger than the studio's limit of {most // 10**6} MB.", 413)
         return None

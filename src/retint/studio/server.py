@@ -1,4 +1,4 @@
-"""Starting the studio on this machine, and leaving nothing behind."""
+"""Starting the studio on this machine, and removing its copies of photos when it ends."""
 
 import socket
 import threading
@@ -26,10 +26,28 @@ _PATIENCE_SECONDS = 30
 
 
 class Studio:
-    """`with Studio() as studio:` serves `studio.url` from a thread. Port 0 takes any free port.
+    """The studio's server, which runs in a thread for the length of a `with` block.
 
-    `url` holds the secret that lets a browser in. `launch_url` lets in only its first visitor, so it is the
-    one to give to another program, whose command line other users can read.
+    Parameters
+    ----------
+    port : int
+        The port on 127.0.0.1, from 0 to 65535. 0 takes any free one.
+    seed : int
+        The seed of everything that is learnt, from 0 up.
+
+    Attributes
+    ----------
+    url : str
+        The page's address. It holds the secret that lets a browser in.
+    launch_url : str
+        An address that lets in only its first visitor. Give this one to another program, because other
+        users can read a program's command line.
+
+    Examples
+    --------
+    >>> with Studio() as studio:
+    ...     studio.url.startswith("http://127.0.0.1:")
+    True
     """
 
     url: str
@@ -45,7 +63,9 @@ class Studio:
             listener = stack.enter_context(_listen(self._port))
             folder = stack.enter_context(TemporaryDirectory(prefix="retint-studio-", ignore_cleanup_errors=True))
             port = listener.getsockname()[1]
-            guard = Guard(make_app(Session(Path(folder), self._seed)), port)
+            session = Session(Path(folder), self._seed)
+            stack.callback(session.downloads.close)
+            guard = Guard(make_app(session), port)
             self.url, self.launch_url = (f"http://{_HOST}:{port}/{key}/" for key in (guard.key, guard.ticket))
             server = uvicorn.Server(
                 uvicorn.Config(

@@ -1,6 +1,6 @@
-"""All that one run of the studio holds, and the steps that its three flows share."""
+"""All that one run of the studio holds, and the steps that its tabs share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -8,84 +8,64 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 from fastapi import Depends, Request
 
 import retint
-from retint import Colorizer, ColorMap, FileError, Notice, Picture, Progress, listening
-from retint.batch.naming import result_suffix
+from retint import Colorizer, ColorMap, Notice, Picture, Progress, listening
 from retint.core.arrays import Pixels
-from retint.operations.base import Operation
+from retint.studio.downloads import Downloads
 from retint.studio.files import Files
-from retint.studio.pictures import small_copy
+from retint.studio.messages import page_text
+from retint.studio.pictures import small_copy, still_of
 from retint.studio.result_cache import ResultCache
+from retint.studio.workspace import Upload, Workspace
 
 Model = TypeVar("Model", Colorizer, ColorMap)
 Answer: TypeAlias = dict[str, Any]
 
-_DOWNLOADS_KEPT = 4
+EVERY_PHOTO = 5000
+"""How many small results, such as thumbnails, the cache keeps."""
 
 
 class Session:
     def __init__(self, folder: Path, seed: int) -> None:
         self.files, self.cache, self.seed = Files(folder), ResultCache(), seed
-        self.work: dict[str, Any] = {}
-        """The page's state, which it reads back after a reload."""
+        self.workspace, self.downloads = Workspace(self.files), Downloads(self.files)
         self.progress: dict[str, Progress] = {}
-        self._downloads: list[str] = []
+        """By the part of the page that waits for it."""
 
     @contextmanager
-    def reporting(self, flow: str) -> Iterator[list[str]]:
-        """Let the page see the progress of the block. Yields the list that its notices go into."""
+    def reporting(self, part: str) -> Iterator[list[str]]:
+        """Let a part of the page see the progress of the block. Yields the list that its notices go into."""
         notices: list[str] = []
 
         def listen(event: Progress | Notice) -> None:
             if isinstance(event, Progress):
-                self.progress[flow] = event
+                self.progress[part] = event
             elif event.kind == "wait":
-                self.progress[flow] = Progress(event.text, 0, 0)
-            elif (text := self.files.without_folders(event.text)) not in notices:
+                self.progress[part] = Progress(page_text(event.text, self.files), 0, 0)
+            elif (text := page_text(event.text, self.files)) not in notices:
                 notices.append(text)
 
         try:
             with listening(listen):
                 yield notices
         finally:
-            self.progress.pop(flow, None)
+            self.progress.pop(part, None)
 
-    def small(self, upload: str, side: int) -> Pixels:
-        """An upload as uint8 sRGB. Sizes are kept apart, so that a large copy never holds up a quick one."""
-        path = self.files[upload]
-        return self.cache.get(f"copy {side}", upload, lambda: small_copy(Picture.open(path), side), keep=3)
+    def still(self, upload: Upload) -> Picture:
+        return self.cache.get("still", upload.id, lambda: still_of(upload.path), keep=3)
 
-    def model(self, upload: str, kind: type[Model]) -> Model:
-        path = self.files[upload]
-        model = self.cache.get("model", upload, lambda: retint.load(path), keep=3)
-        if not isinstance(model, kind):
-            right = "Colorize" if isinstance(model, Colorizer) else "Match or Print"
-            raise FileError(f"{path}: this model is for another job. Load it under {right}.")
+    def small(self, upload: Upload, side: int) -> Pixels:
+        """An upload as uint8 sRGB. Sizes are kept apart, so that thumbnails never displace a preview."""
+        return self.cache.get(f"copy {side}", upload.id, lambda: small_copy(self.still(upload), side), keep=3)
+
+    def model(self, upload: Upload, kind: type[Model]) -> Model:
+        model = self.cache.get("model", upload.id, lambda: retint.load(upload.path), keep=3)
+        assert isinstance(model, kind)  # a slot takes only its own kind
         return model
 
-    def offer(self, name: str, save: Callable[[Path], object]) -> Answer:
-        """Have a file written for the page to download."""
-        with self.reporting("download") as notices, self.files.adding(name) as (file_id, path):
-            save(path)
-        self._downloads.append(file_id)
-        while len(self._downloads) > _DOWNLOADS_KEPT:
-            self.files.remove(self._downloads.pop(0))
-        return {"id": file_id, "name": path.name, "notices": notices}
 
-    def offer_result(self, operation: Operation, upload: str) -> Answer:
-        """The full-size result, made and named as the command line does."""
-        source = self.files[upload]
-
-        def save(path: Path) -> None:
-            (outcome,) = retint.process(operation, source, path).outcomes
-            if outcome.status != "written":
-                raise FileError(outcome.message)
-
-        return self.offer(f"{source.stem}.{operation.word}{result_suffix(source, None, 'rgb')}", save)
-
-
-async def _desk(request: Request) -> Session:
+async def _session_of(request: Request) -> Session:
     session: Session = request.app.state.session
     return session
 
 
-CurrentSession: TypeAlias = Annotated[Session, Depends(_desk)]
+CurrentSession: TypeAlias = Annotated[Session, Depends(_session_of)]

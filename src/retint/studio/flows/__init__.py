@@ -1,1 +1,1 @@
-"""One module for each tab. Every request carries its whole recipe, so no order of calls is assumed."""
+"""The routes of the page's tabs, one module for each."""

@@ -1,83 +1,113 @@
 """The Match tab."""
 
-from dataclasses import replace
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
 
-from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Depends, Response
 
-from retint import ColorMap, Matcher, Picture
+from retint import ColorMap, Matcher
 from retint.color.space import lab_to_bytes
-from retint.reports.segmentation import Segment, Segmentation
+from retint.matching.result import Match
+from retint.reports.segmentation import Segment
 from retint.reports.segments import segments_of
-from retint.studio.pictures import grid, preview_side, shown
+from retint.studio.downloads import result_name, write_result
+from retint.studio.edits import Share
+from retint.studio.pictures import coarse_grid, image_response, preview_side
 from retint.studio.session import Answer, CurrentSession, Session
-from retint.studio.strokes import Share
+from retint.studio.workspace import Upload
 
-MapFormat: TypeAlias = Literal["cube", "png", "icc", "retint"]
+_MATCHES_KEPT = 8
 
-router = APIRouter(prefix="/match")
+router = APIRouter(prefix="/match/{photo}")
 
 
-class Recipe(BaseModel):
-    photo: str
-    reference: str = ""
-    model: str | None = None
-    strength: Share = 1.0
+@dataclass(frozen=True)
+class Recipe:
+    """A photo with the references or the saved look that it is to match, fixed at one moment."""
 
-    def matcher(self, session: Session) -> Matcher:
-        return Matcher(session.files[self.reference], strength=self.strength, seed=session.seed)
+    session: Session
+    photo: Upload
+    references: tuple[Upload, ...]
+    look: Upload | None
+    strength: float
 
-    def learnt(self, session: Session) -> tuple[ColorMap, Segmentation | None]:
-        """The map at full strength, and the objects that it rests on, which a saved map does not have."""
-        if self.model:
-            return session.model(self.model, ColorMap), None
+    def matcher(self, strength: float) -> Matcher:
+        def make() -> Matcher:
+            return Matcher([each.path for each in self.references], strength=strength, seed=self.session.seed)
 
-        def learn() -> tuple[ColorMap, Segmentation]:
-            picture = Picture.open(session.files[self.photo])
-            matcher = self.model_copy(update={"strength": 1.0}).matcher(session)
-            match = matcher.learn([picture])
-            return matcher.map_of([picture], match), segments_of(picture, matcher, match)
+        return self.session.cache.get("matcher", (self.references, strength), make, keep=3)
 
-        return session.cache.get("match", (self.photo, self.reference), learn, keep=8)
+    def learnt(self) -> tuple[Match, ColorMap]:
+        """The pairing, and its map at full strength."""
+
+        def learn() -> tuple[Match, ColorMap]:
+            matcher, pictures = self.matcher(1), [self.session.still(self.photo)]
+            match = matcher.learn(pictures)
+            return match, matcher.map_of(pictures, match)
+
+        return self.session.cache.get("match", (self.photo.id, self.references), learn, keep=_MATCHES_KEPT)
+
+    def full_map(self) -> ColorMap:
+        return self.session.model(self.look, ColorMap) if self.look else self.learnt()[1]
+
+
+def _recipe(session: CurrentSession, photo: str, strength: Share = 1) -> Recipe:
+    references = tuple(sorted(session.workspace.all_in("match-references"), key=lambda each: (each.folder, each.name)))
+    return Recipe(session, session.workspace[photo], references, session.workspace.one_in("look"), strength)
+
+
+CurrentRecipe: TypeAlias = Annotated[Recipe, Depends(_recipe)]
 
 
 @router.post("/prepare")
-def prepare(session: CurrentSession, recipe: Recipe) -> Answer:
+def prepare(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
     with session.reporting("match") as notices:
-        found = recipe.learnt(session)[1]
-    if found is None:
-        return {"notices": notices}
-    return {
-        "notices": notices,
-        "facts": found.facts,
-        "objects": [_described(each) for each in found.objects],
-        "labels": grid(found.labels),
-        "partnerLabels": None if found.partner_labels is None else grid(found.partner_labels),
-    }
+        recipe.full_map()
+    return {"notices": notices}
 
 
 @router.post("/preview")
-def preview(session: CurrentSession, recipe: Recipe, sharp: bool = False) -> Response:
+def preview(session: CurrentSession, recipe: CurrentRecipe, sharp: bool = False) -> Response:
     onto = session.small(recipe.photo, preview_side(sharp))
-    return shown(recipe.learnt(session)[0].apply(onto, strength=recipe.strength))
+    return image_response(recipe.full_map().apply(onto, strength=recipe.strength))
 
 
-@router.post("/picture")
-def picture(session: CurrentSession, recipe: Recipe) -> Answer:
-    if recipe.model:
-        return session.offer_result(recipe.learnt(session)[0].using(strength=recipe.strength), recipe.photo)
-    return session.offer_result(recipe.matcher(session), recipe.photo)
+@router.post("/objects")
+def objects(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+    """What was paired, with the colours and the ΔE of the result at this strength. A saved look pairs nothing."""
+    if recipe.look:
+        return {}
+    found = segments_of(session.still(recipe.photo), recipe.matcher(recipe.strength), recipe.learnt()[0])
+    partners = found.partner_labels if len(recipe.references) == 1 else None
+    return {
+        "facts": found.facts,
+        "objects": [_described(each) for each in found.objects],
+        "labels": coarse_grid(found.labels),
+        "partner_labels": None if partners is None else coarse_grid(partners),
+    }
 
 
-@router.post("/map/{suffix}")
-def color_map(session: CurrentSession, recipe: Recipe, suffix: MapFormat) -> Answer:
-    if recipe.model:
-        loaded = recipe.learnt(session)[0]
-        look = replace(loaded, strength=loaded.strength * recipe.strength)
-    else:
-        look = recipe.matcher(session).fit(session.files[recipe.photo])
-    return session.offer(f"look.{suffix}", look.save)
+@router.post("/download/picture")
+def download_picture(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+    source, strength = recipe.photo.path, recipe.strength
+    operation = recipe.full_map().using(strength=strength) if recipe.look else recipe.matcher(strength)
+    return session.downloads.start(
+        result_name(source, operation.word), lambda path: write_result(operation, source, path)
+    )
+
+
+@router.post("/download/map/{suffix}")
+def download_map(session: CurrentSession, recipe: CurrentRecipe, suffix: Literal["cube", "retint"]) -> Answer:
+    def write(path: Path) -> None:
+        if recipe.look:
+            loaded = recipe.full_map()
+            replace(loaded, strength=loaded.strength * recipe.strength).save(path)
+        else:
+            recipe.matcher(recipe.strength).map_of([session.still(recipe.photo)], recipe.learnt()[0]).save(path)
+
+    stem = recipe.look.path.stem.removesuffix(".look") if recipe.look else recipe.photo.path.stem
+    return session.downloads.start(f"{stem}.look.{suffix}", write)
 
 
 def _described(segment: Segment) -> Answer:

@@ -1,72 +1,108 @@
 """The Print tab."""
 
-from fastapi import APIRouter, Response
-from pydantic import BaseModel
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Literal, TypeAlias
+
+from fastapi import APIRouter, Depends, Response
 
 import retint
-from retint import ColorMap, FitError
+from retint import ColorMap, FileError, FitError
+from retint.printing.verdict import saved_verdict
 from retint.reports.printing import print_report
-from retint.studio.flows.match_tab import MapFormat
-from retint.studio.pictures import shown, small_copy
+from retint.studio.downloads import result_name, write_result
+from retint.studio.pictures import image_response, small_copy
 from retint.studio.session import Answer, CurrentSession, Session
+from retint.studio.workspace import Upload
 
 _CHART_SIDE = 480
+_REMEDY_WITH_ORIGINALS = re.compile(r"(Give each|Name the) original.*")
+"""This tab asks for no originals."""
 
 router = APIRouter(prefix="/print")
 
 
-class Recipe(BaseModel):
-    scan: str = ""
-    model: str | None = None
-    intent: str = "relative"
-    photo: str = ""
+@dataclass(frozen=True)
+class Recipe:
+    """A scan of the chart or a saved correction, fixed at one moment."""
 
-    def correction(self, session: Session) -> ColorMap:
-        if self.model:
-            return session.model(self.model, ColorMap)
-        scan = session.files[self.scan]
+    session: Session
+    source: Upload
+    is_saved: bool
+    intent: str
+    printer: str
+    """The name that its downloads get."""
 
-        def calibrate() -> ColorMap:
-            try:
-                return ColorMap.from_print(retint.chart(), scan, intent=self.intent, seed=session.seed)
-            except FitError as error:  # its way out speaks of originals, which this tab does not ask for
-                cause = str(error).rsplit(". ", 1)[0].replace(" of chart", " of the chart")
-                raise FitError(f"{cause}. Scan the whole printed chart, sharp and in colour.") from error
+    def correction(self) -> ColorMap:
+        if self.is_saved:
+            return self.session.model(self.source, ColorMap)
+        return self.session.cache.get("correction", (self.source.id, self.intent), self._calibrate)
 
-        return session.cache.get("print", (self.scan, self.intent), calibrate)
+    def _calibrate(self) -> ColorMap:
+        try:
+            return ColorMap.from_print(retint.chart(), self.source.path, intent=self.intent, seed=self.session.seed)
+        except FitError as error:
+            message = _REMEDY_WITH_ORIGINALS.sub("Scan the whole printed chart, sharp and in colour.", str(error))
+            raise FitError(re.sub(r" (of|and) chart\b", r" \1 the chart", message)) from error
+
+
+def _recipe(
+    session: CurrentSession, intent: Literal["relative", "perceptual"] = "relative", printer: str = ""
+) -> Recipe:
+    saved = session.workspace.one_in("correction")
+    if (source := saved or session.workspace.one_in("scan")) is None:
+        raise FileError("The scan is no longer in the studio. Add it again.")
+    name = printer.strip() or source.path.stem.removesuffix(".correction")
+    return Recipe(session, source, saved is not None, intent, name)
+
+
+CurrentRecipe: TypeAlias = Annotated[Recipe, Depends(_recipe)]
 
 
 @router.get("/chart")
 def chart_preview(session: CurrentSession) -> Response:
-    return shown(session.cache.get("chart", None, lambda: small_copy(retint.chart(), _CHART_SIDE)))
-
-
-@router.post("/chart")
-def chart(session: CurrentSession) -> Answer:
-    return session.offer("chart.png", retint.chart().save)
+    return image_response(session.cache.get("chart", None, lambda: small_copy(retint.chart(), _CHART_SIDE)))
 
 
 @router.post("/prepare")
-def prepare(session: CurrentSession, recipe: Recipe) -> Answer:
+def prepare(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
     with session.reporting("print") as notices:
-        return {"facts": recipe.correction(session).facts, "notices": notices}
+        correction = recipe.correction()
+    answer: Answer = {"notices": notices, "verdict": saved_verdict(correction.facts), "facts": correction.facts}
+    if not recipe.is_saved:
+        report = print_report(correction)
+        answer |= {"measurements": report.measurements(), "figures": list(report.figures())}
+    return answer
 
 
-@router.post("/preview")
-def preview(session: CurrentSession, recipe: Recipe) -> Response:
-    return shown(print_report(recipe.correction(session)).draw())
+@router.get("/figures/{index}")
+def figure(recipe: CurrentRecipe, index: int) -> Response:
+    return image_response(list(print_report(recipe.correction()).figures().values())[index])
 
 
-@router.post("/report")
-def report(session: CurrentSession, recipe: Recipe) -> Answer:
-    return session.offer("report.png", print_report(recipe.correction(session)).save)
+@router.post("/download/chart")
+def download_chart(session: CurrentSession) -> Answer:
+    return session.downloads.start("chart.png", retint.chart().save)
 
 
-@router.post("/map/{suffix}")
-def color_map(session: CurrentSession, recipe: Recipe, suffix: MapFormat) -> Answer:
-    return session.offer(f"printer.{suffix}", recipe.correction(session).save)
+@router.post("/download/report")
+def download_report(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+    return session.downloads.start(f"{recipe.printer}.report.html", print_report(recipe.correction()).save)
 
 
-@router.post("/picture")
-def picture(session: CurrentSession, recipe: Recipe) -> Answer:
-    return session.offer_result(recipe.correction(session).using(), recipe.photo)
+@router.post("/download/map/{suffix}")
+def download_map(session: CurrentSession, recipe: CurrentRecipe, suffix: Literal["retint", "cube", "icc"]) -> Answer:
+    return session.downloads.start(f"{recipe.printer}.correction.{suffix}", recipe.correction().save)
+
+
+@router.post("/download/profile")
+def download_profile(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+    return session.downloads.start(f"{recipe.printer}.icc", partial(retint.save_printer_profile, recipe.correction()))
+
+
+@router.post("/download/picture")
+def download_picture(session: CurrentSession, recipe: CurrentRecipe, photo: str) -> Answer:
+    source = session.workspace[photo].path
+    write = partial(write_result, recipe.correction().using(), source)
+    return session.downloads.start(result_name(source, "for-print"), write)

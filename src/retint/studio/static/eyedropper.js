@@ -1,15 +1,15 @@
 // The dialog that takes a colour from a reference.
 
 import { picture } from "./api.js";
-import { Messages, clamp, element, refs } from "./dom.js";
+import { clamp, element, hex, refs } from "./dom.js";
 import { thumbnail } from "./slot.js";
+import { showError } from "./toasts.js";
 import { Viewer } from "./viewer.js";
 
 const PATCH = 3;
 const dialog = document.getElementById("eyedropper");
 const ui = refs(dialog);
 const viewer = new Viewer(ui.stage);
-const messages = new Messages(ui.stage);
 let shown = null;
 
 ui.close.onclick = () => dialog.close();
@@ -19,13 +19,13 @@ export async function pickFrom(references, onPick) {
     shown = file;
     references.forEach((each, index) => (ui.strip.children[index].ariaPressed = each === file));
     try {
-      const image = await picture(`uploads/${file.id}/preview`);
+      const image = await picture("GET", `uploads/${file.id}/preview`);
       if (file !== shown) return;
       viewer.open(file.width, file.height, file.name);
       viewer.draw("after", image);
-      messages.clear();
     } catch (error) {
-      messages.show("error", [error.message]);
+      dialog.close();
+      showError(error);
     }
   }
   viewer.onClick = (place) => {
@@ -35,8 +35,8 @@ export async function pickFrom(references, onPick) {
   ui.strip.replaceChildren(
     ...references.map((file) => element("button", { onclick: () => show(file) }, thumbnail(file))),
   );
-  await show(references.includes(shown) ? shown : references[0]);
   dialog.showModal();
+  await show(references.find((file) => file.id === shown?.id) ?? references[0]);
 }
 
 /** The mean of a few pixels, because a single one is mostly grain. */
@@ -46,7 +46,6 @@ function colorAt(image, place) {
   const pen = new OffscreenCanvas(PATCH, PATCH).getContext("2d");
   pen.drawImage(image, -x, -y);
   const { data } = pen.getImageData(0, 0, PATCH, PATCH);
-  const mean = (channel) =>
-    data.filter((_, index) => index % 4 === channel).reduce((a, b) => a + b) / PATCH ** 2;
-  return `#${[0, 1, 2].map((channel) => Math.round(mean(channel)).toString(16).padStart(2, "0")).join("")}`;
+  const mean = (channel) => data.filter((_, index) => index % 4 === channel).reduce((a, b) => a + b) / PATCH ** 2;
+  return hex([0, 1, 2].map(mean));
 }

@@ -9,7 +9,8 @@ const ROLES = {
   person: "People, given the overall look",
 };
 
-export function showObjects(ui, { facts, objects = [], labels, partnerLabels }, overlay, reference) {
+export function showObjects(ui, { facts, objects = [], labels, partner_labels: partnerLabels }, overlay, reference) {
+  reference?.querySelector("canvas")?.remove();
   const partnerOverlay = element("canvas", { hidden: "" });
   let pinned = null;
 
@@ -51,7 +52,7 @@ function pairing(facts) {
   if (!facts) return "A saved look changes every photo in the same way, so nothing is paired.";
   if (facts.pairing === "registered") {
     const [before, after] = [facts.delta_e_before, facts.delta_e_after].map((each) => each.toFixed(1));
-    return `Both show the same scene, so they were paired spot by spot. Their difference (ΔE) falls from ${before} to ${after}.`;
+    return `Both show the same scene, so they were paired spot by spot. At this strength, their difference (ΔE) goes from ${before} to ${after}.`;
   }
   const basis = facts.pairing === "colors" ? "colour" : "what they show";
   return `Paired by ${basis}, each with its colour before and after. Point at one to find it in both pictures.`;

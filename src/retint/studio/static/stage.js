@@ -1,28 +1,30 @@
 // The middle of a tab. It runs the slow step whenever its inputs change, and shows progress, failure or the result.
 
-import { call, oneAtATime } from "./api.js";
-import { Messages, element, percent } from "./dom.js";
+import { oneAtATime } from "./api.js";
+import { Meter, element } from "./dom.js";
 import { thumbnail } from "./slot.js";
-import { Viewer } from "./viewer.js";
-
-const POLL_MS = 200;
+import { on, sent, state } from "./workspace.js";
 
 export class Stage {
   #job = null;
   #key;
-  #blamed = null;
   #focused = null;
+  #awaitsServer = false;
 
-  /** An error that names a file in one of the `slots` is also shown there. `tools` work only on a result. */
-  constructor(node, flow, slots, tools) {
-    Object.assign(this, { node, flow, slots, tools });
-    this.task = element("p", { role: "status" });
-    this.meter = element("div", { class: "meter", role: "progressbar", "aria-label": "Progress" });
-    this.busy = element("div", { class: "busy" });
+  /** `part` names its progress on the server. `tools` work only on a result. */
+  constructor(node, part, tools) {
+    Object.assign(this, { node, tools });
+    this.busy = element("div", { class: "busy" }, element("div"));
+    this.meter = new Meter(this.busy);
     this.failed = element("div", { class: "failed", role: "alert" });
-    node.append(this.busy, this.failed);
-    this.viewer = new Viewer(node);
-    this.messages = new Messages(node);
+    this.notices = element("div", { class: "messages", role: "status" });
+    node.append(this.busy, this.failed, this.notices);
+    on("poll", () => {
+      if (this.#awaitsServer) this.#retry();
+      if (node.dataset.state !== "busy") return;
+      const progress = state.progress[part];
+      this.meter.show(progress && !(progress.total && progress.done >= progress.total) ? progress : this.#job);
+    });
   }
 
   get ready() {
@@ -30,43 +32,37 @@ export class Stage {
   }
 
   /**
-   * `job` is null while inputs are missing, and otherwise { inputs, file, task, load, onSkip }.
+   * `job` is null while inputs are missing, and otherwise { key, file, task, prepare, load, waits, wayOut }.
+   * It runs again when its `key` changes, but not while it `waits` for more files. `prepare` is the slow request.
    * `load(answer)` fetches what else the result needs, and resolves to a function that shows it.
+   * `wayOut` is the label and function of a button to offer if it fails.
    */
   run(job) {
-    const key = JSON.stringify(job?.inputs ?? null);
+    const key = JSON.stringify(job && [job.key, job.waits]);
     if (key === this.#key) return;
-    [this.#key, this.#job] = [key, job];
-    this.messages.clear();
-    this.#blamed?.messages.clear();
-    this.#blamed = null;
+    [this.#key, this.#job, this.#awaitsServer] = [key, job, false];
+    this.notices.replaceChildren();
     this.#enter(job ? "busy" : "empty");
     if (!job) return;
-    this.busy.replaceChildren(job.file ? thumbnail(job.file) : "", this.task, this.meter);
-    this.#showProgress({ task: job.task });
+    this.busy.firstChild.replaceChildren(job.file ? thumbnail(job.file) : "");
+    this.meter.show(job);
     this.#prepare();
   }
 
   #prepare = oneAtATime(async () => {
     const job = this.#job;
-    if (!job) return;
-    const poll = async () => {
-      const progress = await call("GET", `progress/${this.flow}`);
-      this.#showProgress(progress && !(progress.total && progress.done >= progress.total) ? progress : job);
-    };
-    const polling = setInterval(() => poll().catch(() => {}), POLL_MS);
+    if (!job || job.waits) return;
     try {
-      const answer = await call("POST", `${this.flow}/prepare`, job.inputs);
+      await sent();
+      const answer = await job.prepare();
       if (job !== this.#job) return;
       const show = await job.load(answer);
       if (job !== this.#job) return;
       this.#enter("ready");
-      this.messages.show("notice", answer.notices);
+      this.notices.replaceChildren(...answer.notices.map((text) => element("p", { class: "notice" }, text)));
       show();
     } catch (error) {
       if (job === this.#job) this.#fail(job, error);
-    } finally {
-      clearInterval(polling);
     }
   });
 
@@ -75,36 +71,19 @@ export class Stage {
     this.node.dataset.state = state;
     this.tools.disabled = state !== "ready";
     // Disabling the tools takes the keyboard's place away, so it is given back.
-    if (this.ready && document.activeElement === document.body) this.#focused?.focus();
+    if (this.ready && document.activeElement === document.body) this.#focused?.focus({ preventScroll: true });
   }
 
-  #showProgress({ task, done, total, unit }) {
-    const text = unit ? `${task}: ${done} of ${total} ${unit}` : task;
-    if (text !== this.task.textContent) this.task.textContent = text;
-    const share = total > 1 ? done / total : null;
-    this.meter.ariaValueNow = share === null ? null : Math.round(share * 100);
-    this.meter.style.setProperty("--done", percent(share));
+  #retry() {
+    this.#key = undefined;
+    this.run(this.#job);
   }
 
   #fail(job, error) {
-    const retry = () => {
-      this.#key = undefined;
-      this.run(job);
-    };
-    this.#blamed = error.skipped
-      ? null
-      : this.slots.find((slot) => slot.files.some(({ id }) => id === error.upload));
-    this.#blamed?.messages.show("error", [error.message]);
-    let [title, text, action, onclick] = ["That did not work", error.message, "Try again", retry];
-    if (error.skipped) {
-      [title, text] = [
-        "This photo is in colour already",
-        "Retint can set its colours aside and choose new ones.",
-      ];
-      [action, onclick] = ["Colorize it anew", job.onSkip];
-    } else if (this.#blamed) [action, onclick] = ["Choose another file", () => this.#blamed.choose()];
-    const button = element("button", { class: "primary", onclick }, action);
-    this.failed.replaceChildren(element("h2", {}, title), element("p", {}, text), button);
+    this.#awaitsServer = error.offline;
+    const [label, onclick] = job.wayOut ?? ["Try again", () => this.#retry()];
+    const button = element("button", { class: "primary", onclick }, label);
+    this.failed.replaceChildren(element("h2", {}, "That did not work"), element("p", {}, error.message), button);
     this.#enter("failed");
   }
 }

@@ -36,11 +36,9 @@ export class Viewer {
       event.preventDefault();
       this.#zoomBy(Math.exp(-clamp(event.deltaY, -40, 40) / 160), this.#placeOf(event));
     };
-    ui.divider.onpointerdown = (event) => follow(event, (moved) => this.#splitAt(moved.clientX));
+    ui.divider.onpointerdown = (event) => this.#pressDivider(event);
     ui.divider.onkeydown = (event) => {
-      const step = { ArrowLeft: -0.05, ArrowDown: -0.05, ArrowRight: 0.05, ArrowUp: 0.05, Home: -1, End: 1 }[
-        event.key
-      ];
+      const step = { ArrowLeft: -0.05, ArrowDown: -0.05, ArrowRight: 0.05, ArrowUp: 0.05, Home: -1, End: 1 }[event.key];
       if (!step) return;
       event.preventDefault();
       this.split = this.#split + step;
@@ -157,6 +155,21 @@ export class Viewer {
       this.#layOut();
     };
     follow(down, pan, () => acts && !panned && this.onClick?.(this.#placeOf(down)));
+  }
+
+  /** A drag moves the divider, and a click reaches the picture beneath it. */
+  #pressDivider(down) {
+    if (down.button !== 0) return;
+    let dragged = false;
+    const drag = ({ clientX }) => {
+      dragged ||= Math.abs(clientX - down.clientX) > CLICK_SLACK;
+      if (dragged) this.#splitAt(clientX);
+    };
+    follow(down, drag, () => {
+      if (dragged || !this.onClick) return;
+      this.split = 0;
+      this.onClick(this.#placeOf(down));
+    });
   }
 
   #key(event) {

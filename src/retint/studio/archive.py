@@ -1,0 +1,52 @@
+"""All results as one zip file, in the folders that their photos came from."""
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path, PurePosixPath
+from zipfile import ZipFile
+
+from retint import FileError, MissingError, Progress, RetintError
+from retint.core.progress import emit, notice
+from retint.studio.files import portable_name
+from retint.studio.pipeline import Recipe
+from retint.studio.workspace import Upload
+
+
+def archive_name(photos: Sequence[Upload]) -> str:
+    """After the folder that was dropped, if all came from one."""
+    tops = {photo.folder.partition("/")[0] for photo in photos}
+    return f"{(tops.pop() if len(tops) == 1 else '') or 'photos'}.retint.zip"
+
+
+def write_archive(recipes: Sequence[Recipe], target: Path) -> None:
+    """Changed photos have new names, so unpacking it over the originals replaces none with other content."""
+    taken: set[str] = set()
+    failures: list[RetintError] = []
+    with ZipFile(target, "w") as archive:
+        for done, recipe in enumerate(recipes):
+            emit(Progress("Finishing the photos", done, len(recipes), "photos"))
+            try:
+                with recipe.session.files.adding(recipe.result_name) as (file_id, path):
+                    recipe.write(path)
+                    archive.write(path, _free_name(recipe.photo.folder, path, taken))
+                recipe.session.files.remove(file_id)
+            except (RetintError, FileNotFoundError) as error:
+                if isinstance(error, MissingError) and recipe.photo.kind != "video":
+                    raise  # the weights, which every other photo needs too
+                cause = error if isinstance(error, RetintError) else "It was removed from the studio."
+                failures.append(FileError(f"{recipe.photo.path} is not in the zip. {cause}"))
+                notice(str(failures[-1]))
+    if failures and not taken:
+        raise failures[0]
+
+
+def _free_name(folder: str, result: Path, taken: set[str]) -> str:
+    """A name that differs from all others, also on a disk that ignores letter case."""
+    place = PurePosixPath(*(portable_name(part) for part in folder.split("/") if part))
+    for number in count(1):
+        name = str(place / (result.name if number == 1 else f"{result.stem}-{number}{result.suffix}"))
+        if (folded := unicodedata.normalize("NFC", name).casefold()) not in taken:
+            break
+    taken.add(folded)
+    return name
