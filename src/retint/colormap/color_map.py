@@ -31,18 +31,37 @@ from retint.operations.options import check_strength
 
 KIND = "color-map"
 SUFFIXES = (".retint", *ENCODERS)
+_COARSE, _FINE = 33, 65
+_NARROW_GAMUT = 1.5
+"""The factor from X to red is larger than this for Adobe RGB and narrower spaces."""
+_HELD_TABLES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class ColorMap:
-    """Get one from `fit`, `from_print` or `retint.load`. Defined on CIELAB, it serves any profile."""
+    """A change of colours. Defined on CIELAB, it serves pictures in any profile.
+
+    Get one from `fit`, `from_print` or `retint.load`.
+
+    Attributes
+    ----------
+    mapping : callable
+        From (n, 3) L*a*b* colours to new ones.
+    facts : mapping
+        How it was made: the pairing, ΔE before and after where known, and a one-line "summary".
+    reads : tuple of Path
+        The files that it was made from, which `save` never replaces.
+    strength : float
+        From 0 to 1: how much of `mapping` is applied.
+
+    Examples
+    --------
+    >>> ColorMap.fit("photo.jpg", like="reference.jpg").apply("other.jpg").save("graded.jpg")
+    """
 
     mapping: ColorMapping = field(repr=False)
-    """A function from (n, 3) L*a*b* colours to new ones."""
     facts: Mapping[str, Any] = field(default_factory=dict)
-    """How it was made: the pairing, ΔE before and after where known, and a one-line "summary"."""
     reads: tuple[Path, ...] = ()
-    """The files that it was made from, which `save` never replaces."""
     strength: float = 1.0
 
     @classmethod
@@ -56,7 +75,22 @@ class ColorMap:
         like_mask: Source | Iterable[Source] | None = None,
         seed: int = 0,
     ) -> "ColorMap":
-        """Learn the one map that gives the sources the references' colours. `Matcher` has more options."""
+        """Learn the one map that gives the sources the references' colours.
+
+        Parameters
+        ----------
+        source : picture, folder or list of them
+        like, method, mask, like_mask, seed
+            As for `Matcher`, which has more options.
+
+        Returns
+        -------
+        ColorMap
+
+        Examples
+        --------
+        >>> ColorMap.fit("series/", like="reference.jpg").save("look.cube")
+        """
         from retint.matching.matcher import Matcher
 
         return Matcher(like, method=method, mask=mask, like_mask=like_mask, seed=seed).fit(source)
@@ -73,8 +107,23 @@ class ColorMap:
     ) -> "ColorMap":
         """Learn the correction that makes a printer's prints match their originals.
 
-        `original` is the file that was printed and `scan` a scan or photo of the print; or two lists of them.
-        The intent "relative" keeps printable colours exact; "perceptual" gives that up for shadow detail.
+        Parameters
+        ----------
+        original, scan : picture, or two lists of them
+            What was printed, and a scan or photo of the print.
+        method : {"objects", "paper"}
+        intent : {"relative", "perceptual"}
+            The first keeps printable colours exact. The second gives that up for shadow detail.
+        seed : int
+            For the choice of the pixels that are learnt from.
+
+        Returns
+        -------
+        ColorMap
+
+        Examples
+        --------
+        >>> ColorMap.from_print("chart.png", "scan.tif").save("printer.retint")
         """
         from retint.printing.pipeline import calibrate
 
@@ -87,30 +136,76 @@ class ColorMap:
         return cls(read_mapping(file), file.settings["facts"], (file.path.absolute(),), file.settings["strength"])
 
     def lut(self, space: RgbSpace = SRGB, *, strength: float = 1.0) -> Lut:
-        """The table that does this to pixels encoded in `space`."""
+        """The lookup table that does this to encoded pixels.
+
+        Parameters
+        ----------
+        space : RgbSpace
+            Of the pixels, such as a Picture's `space`.
+        strength : float
+            From 0 to 1.
+
+        Returns
+        -------
+        Lut
+
+        Examples
+        --------
+        >>> graded = look.lut().apply(pixels)
+        """
         strength = check_strength(strength) * self.strength
         if strength == 1 and isinstance(self.mapping, TableMap) and alike(space, self.mapping.space):
             return self.mapping.lut
         key = space.to_xyz.tobytes() + space.curves.tobytes(), strength
         if (lut := self._baked.get(key)) is None:
-            # A smooth map needs few nodes, unless a wide gamut spreads them thin.
-            smooth = isinstance(self.mapping, ObjectMap) and space.from_xyz[0, 0] > 1.5
-            if len(self._baked) >= 8:
+            if len(self._baked) >= _HELD_TABLES:
                 self._baked.clear()
-            lut = self._baked[key] = bake(weakened(self.mapping, strength), space, 33 if smooth else 65)
+            lut = self._baked[key] = bake(weakened(self.mapping, strength), space, self._table_size(space))
         return lut
+
+    def _table_size(self, space: RgbSpace) -> int:
+        """A smooth map needs few nodes, unless a wide gamut spreads them thin. A table keeps its own nodes."""
+        if isinstance(self.mapping, TableMap):
+            is_coarse = len(self.mapping.lut.table) == _COARSE and alike(space, self.mapping.space)
+        else:
+            is_coarse = isinstance(self.mapping, ObjectMap) and space.from_xyz[0, 0] > _NARROW_GAMUT
+        return _COARSE if is_coarse else _FINE
 
     @cached_property
     def _baked(self) -> dict[tuple[bytes, float], Lut]:
         return {}
 
     def using(self, *, strength: float = 1.0, only: Source | None = None) -> "ApplyOperation":
-        """The operation that applies it: at a `strength` from 0 to 1, and `only` where that mask is white."""
+        """The operation that applies it, for `retint.process`. The options are those of `apply`.
+
+        Examples
+        --------
+        >>> retint.process(look.using(strength=0.5), "photos/", "graded/")
+        """
         return ApplyOperation(self, check_strength(strength), None if only is None else open_mask(only))
 
     @keeps_kind
     def apply(self, source: Sources, *, strength: float = 1.0, only: Source | None = None) -> Any:
-        """The result is of the same kind as `source`. A path gives a Picture."""
+        """Change a picture's colours.
+
+        Parameters
+        ----------
+        source : picture, list or batch
+            Anything that `Picture.open` takes.
+        strength : float
+            From 0, no change, to 1.
+        only : picture or boolean array, optional
+            A mask of the picture's shape, at any size. Only where it is white does the picture change.
+
+        Returns
+        -------
+        result
+            The same kind as `source`. A path gives a Picture.
+
+        Examples
+        --------
+        >>> look.apply("photo.jpg", strength=0.5).save("graded.jpg")
+        """
         return self.using(strength=strength, only=only).apply(source)
 
     def save(

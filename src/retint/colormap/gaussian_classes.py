@@ -50,9 +50,9 @@ class Classes:
     @cached_property
     def _factors(self) -> Floats:
         means, precisions = (self.means - _MIDDLE) / UNIT, self.precisions * UNIT**2
-        pulls = np.einsum("kij,kj->ki", precisions, means)
+        linear = np.einsum("kij,kj->ki", precisions, means)
         products = precisions[:, _FIRST, _SECOND] * np.where(_FIRST == _SECOND, 0.5, 1)
-        return np.column_stack([self.offsets + (pulls * means).sum(1) / 2, -pulls, products]).T
+        return np.column_stack([self.offsets + (linear * means).sum(1) / 2, -linear, products]).T
 
     def costs(self, lab: Floats) -> Floats:
         """(n, k), in the colours' own precision."""

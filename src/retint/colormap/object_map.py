@@ -18,8 +18,8 @@ GRADE_TERMS = 10 + TONES + 3 * STEPS
 A_TERM, B_TERM = 2, 3
 """The terms that are a* and b* themselves, over `UNIT`."""
 _OBJECT_UNIT = 20
-_STRANGER_COST = 4.0
-"""A colour this far from every object belongs half to none of them, and half gets the grade alone."""
+_BACKGROUND_COST = 4.0
+"""A colour this far from every object gets half of their correction. Further out, only the grade remains."""
 
 
 def bumps(unit: Floats, count: int) -> Floats:
@@ -37,11 +37,12 @@ def terms(lab: Floats, objects: Classes) -> Floats:
     """(n, GRADE_TERMS + 4 k): the functions of a colour whose weighted sum is its shift."""
     count = len(objects.means)
     result = np.empty((len(lab), GRADE_TERMS + 4 * count), f32)
+    # Each linear channel on a square-root scale from 0 to 1. Saved maps depend on these numbers.
     channels = np.sqrt(lab_to_linear(lab).clip(0) + f32(0.01)) * f32(1 / 0.905) - f32(0.1 / 0.905)
     steps = bumps(channels.reshape(-1), STEPS).reshape(len(lab), 3 * STEPS)
     result[:, :GRADE_TERMS] = np.hstack([quadratic_terms(lab), bumps(lab[:, 0] / 100, TONES), steps])
     posteriors = np.exp(-np.minimum(objects.costs(lab), 20))
-    posteriors /= posteriors.sum(1, keepdims=True) + f32(np.exp(-_STRANGER_COST))
+    posteriors /= posteriors.sum(1, keepdims=True) + f32(np.exp(-_BACKGROUND_COST))
     local = result[:, GRADE_TERMS:].reshape(len(lab), 4, count)
     local[:, 0] = posteriors
     for axis in range(3):

@@ -1,4 +1,4 @@
-"""Pictures as the matcher sees them, and the pairs of colours that it learns from."""
+"""Pictures at the working size, and the pairs of colours that a map is fitted to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,12 @@ f32 = np.float32
 SIDE = 768
 """The long side of the small copy from which a map is learnt."""
 _LEAST_SOFTNESS = 0.8
-_RARITY_POWER = 0.3
+"""The blur, in pixels, that hides what a registration leaves misaligned."""
+_LEAST_AGREEMENT = 0.3
+_RARITY_POWER, _RARITY_CELL = 0.3, 6
+"""A colour is drawn in inverse proportion to this power of the count in its cell of L*a*b*."""
+_BLUR_BAND, _MOST_EXTRA_BLUR = (1.2, 3), 4
+_LEAST_MASK = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +54,10 @@ def lab_image_of(picture: Picture, mask: Picture | None = None) -> LabImage:
         visible = weight > 0
         if not visible.any():
             raise FitError(f"{picture.name}: every pixel is transparent or not a number. Use another picture.")
-        lab = np.where(visible[..., None], lab, lab[visible].mean(0))  # what is hidden must not be recognised
+        lab = np.where(visible[..., None], lab, lab[visible].mean(0))  # so that hidden pixels give no features
     if mask is not None:
         weight = weight * resize(read_mask(mask, picture, SIDE), weight.shape)
-        if not weight.max() > 0.05:
+        if not weight.max() > _LEAST_MASK:
             raise FitError(f"{mask.name}: the mask chooses nothing of {picture.name}. Paint the wanted area white.")
     return LabImage(lab, weight, mask is not None)
 
@@ -94,7 +99,7 @@ class Overlay:
     def varied_pixels(self, count: int, rng: np.random.Generator) -> Array:
         """Rare colours are drawn more often: a little of a large plain area says as much as all of it."""
         pixels = draw(self.weight, 4 * count, rng)
-        cells = (self.before.reshape(-1, 3)[pixels] // 6).astype(np.intp) % 32 @ (1, 32, 1024)
+        cells = (self.before.reshape(-1, 3)[pixels] // _RARITY_CELL).astype(np.intp) % 32 @ (1, 32, 1024)
         return np.asarray(pixels[draw(np.bincount(cells)[cells] ** -_RARITY_POWER, count, rng)])
 
 
@@ -107,7 +112,7 @@ def draw(weight: Floats, count: int, rng: np.random.Generator) -> Array:
 
 def overlay(source: LabImage, reference: LabImage, registration: Registration) -> Overlay:
     """The reference, pulled into the source's frame."""
-    weight = source.weight * registration.pull(reference.weight) * (registration.agreement > 0.3)
+    weight = source.weight * registration.pull(reference.weight) * (registration.agreement > _LEAST_AGREEMENT)
     return Overlay(source.lab, registration.pull(reference.lab), weight)
 
 
@@ -129,9 +134,10 @@ def _extra_blur(one: Floats, other: Floats, weight: Floats) -> float:
 
     Blurring by a variance v adds v/2 times the Laplacian, so v is a coefficient of a regression.
     """
-    ours, theirs = (blur(plane, 1.2) - blur(plane, 3) for plane in (one, other))
+    ours, theirs = (blur(plane, _BLUR_BAND[0]) - blur(plane, _BLUR_BAND[1]) for plane in (one, other))
     ours, theirs = (band / np.sqrt(np.vdot(band * weight, band) + f32(1e-6)) for band in (ours, theirs))
     both = ours + theirs
     design = np.stack([both, cv2.Laplacian(both, -1) / 4]).reshape(2, -1)
     weighted = design * weight.reshape(-1)
-    return float(np.linalg.lstsq(weighted @ design.T, weighted @ (theirs - ours).reshape(-1))[0][1].clip(-4, 4))
+    variance = np.linalg.lstsq(weighted @ design.T, weighted @ (theirs - ours).reshape(-1))[0][1]
+    return float(variance.clip(-_MOST_EXTRA_BLUR, _MOST_EXTRA_BLUR))

@@ -16,6 +16,8 @@ _STARTING_CENTRES = np.array(list(product((25, 50, 75), (-30, 0, 30), (-30, 0, 3
 _FLAT = 0.01
 """Added to every variance, so that an object of one colour has axes and an inverse covariance too."""
 _STEEPEST = 8
+"""No axis is stretched more, which would show little but noise."""
+_POLYNOMIAL_RIDGE = 1e-5
 _PAIRINGS = np.array(
     [np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)]
 )
@@ -24,13 +26,28 @@ _PAIRINGS = np.array(
 
 @dataclass(frozen=True)
 class PaperOptions:
+    """The options of `method="paper"`.
+
+    Parameters
+    ----------
+    classifier : {"bayes", "mahalanobis", "euclid"}
+        How a colour is assigned to a class.
+    min_area : float
+        α_min, from 0 to 1: a class with a smaller share of the picture is merged into the others.
+    polynomial : bool
+        A second-order polynomial for each object, in place of its matrix.
+    reject : float, optional
+        Pixels further than this Mahalanobis distance from their class, 1 or more, stay out of its statistics.
+
+    Examples
+    --------
+    >>> matcher = Matcher("reference.jpg", method="paper", paper=PaperOptions(classifier="euclid"))
+    """
+
     classifier: str = "bayes"
     min_area: float = 0.02
-    """α_min: a class with a smaller share of the picture is merged into the others."""
     polynomial: bool = False
-    """A second-order polynomial for each object, in place of its matrix."""
     reject: float | None = None
-    """Pixels further than this Mahalanobis distance from their class stay out of its statistics."""
 
     def __post_init__(self) -> None:
         if self.classifier not in CLASSIFIERS:
@@ -113,5 +130,5 @@ def _hotelling(members: Pairs, registered: bool) -> Floats:
 def _polynomial(members: Pairs, linear: Floats) -> Floats:
     """Least squares, staying with the matrix in directions along which the object does not vary."""
     design = quadratic_terms(members.before.astype(np.float64))
-    ridge = np.diag([0] + [1e-5 * len(design)] * 9)
+    ridge = np.diag([0] + [_POLYNOMIAL_RIDGE * len(design)] * 9)
     return np.asarray(linear + np.linalg.solve(design.T @ design + ridge, design.T @ (members.after - design @ linear)))

@@ -25,7 +25,7 @@ _HYPOTHESES = (
     _Hypothesis(light=0.15, grade=1, own_shifts=0, cost=0),
     _Hypothesis(light=1, grade=1, own_shifts=0, cost=2),
     _Hypothesis(light=2.5, grade=2, own_shifts=0, cost=5),
-    _Hypothesis(light=1, grade=1, own_shifts=1, cost=5),
+    _Hypothesis(light=1, grade=1, own_shifts=1, cost=3),
 )
 _TEMPERING = 0.5
 """The observations are less independent than modelled, so the hypotheses' likelihoods are raised to this power."""
@@ -35,6 +35,8 @@ _OWN_SIZES = np.array([8, 20, 20])
 _OWN_REACH = np.array([40, 25, 25])
 _OWN_SIMILARITY = 0.55
 """Only an object at least this like its partner may get a shift of its own."""
+_OWN_SCENE_SIMILARITIES = (0.45, 0.55)
+"""And only if the scenes are alike too: any two plain areas are similar, be they a sky and a tablecloth."""
 _BYSTANDER_REACH = np.array([25, 10, 10])
 
 _CONTENT_SIZES = np.array([0.02, 0.006, 0.003, 0.036])
@@ -67,8 +69,9 @@ def infer_look(observations: list[Observation], objects: list[SceneObject]) -> L
         np.reshape([each.colors.mean(0) for each in some], (-1, 3))
         for some in (free, [each for each in objects if each.role != "paired"])
     )
-    content = _CONTENT_SIZES * np.exp(_CONTENT_GROWTH * (USUAL_SIMILARITY - mean_similarity(objects)))
-    own = np.repeat(_OWN_SIZES, len(centres))
+    similarity = mean_similarity(objects)
+    content = _CONTENT_SIZES * np.exp(_CONTENT_GROWTH * (USUAL_SIMILARITY - similarity))
+    own = np.repeat(_OWN_SIZES, len(centres)) * np.interp(similarity, _OWN_SCENE_SIMILARITIES, (0, 1))
     sizes = np.array(
         [np.r_[TERM_SIZES * np.where(IS_LIGHT, h.light, h.grade), h.own_shifts * own, content] for h in _HYPOTHESES]
     )

@@ -17,22 +17,22 @@ _TO_OPPONENT = np.array([[21.3, 95.4, 33.6], [71.5, -146.1, 104.5], [7.2, 50.7, 
 _TO_RGB = np.linalg.inv(_TO_OPPONENT)
 _WARMER, _GREENER = (axis - axis @ _TO_OPPONENT[:, 0] / 100 for axis in np.array([[1, 0, -1], [-0.5, 1, -0.5]]))
 _BLOWN = (0.9, 0.98)
-"""Between these values of its lowest channel, a colour turns into a clipped white, which no light changes."""
+"""Between these values of its lowest channel, a colour turns into a clipped white, which no light tints."""
 _FLOW_STEPS = 3
 
 # The usual size of each term, as a standard deviation. Gains and curves are in sRGB's numbers, from 0 to 1.
 _LIGHT = {"exposure": 0.1, "temperature": 0.1, "tint": 0.04}
 _CURVES = {
-    "mid-tones": (0.018, 0.02),
-    "contrast": (0.025, 0.007),
+    "mid-tones": (0.012, 0.028),
+    "contrast": (0.03, 0.012),
     "quarter tones": (0.014, 0.003),
     "black level": (0.035, 0.007),
-    "white level": (0.025, 0.007),
+    "white level": (0.045, 0.007),
 }
 """Each curve acts on all three channels alike, and by the second size differently on each."""
-_GAIN = 0.03
-_LIGHTNESS_CURVES = (0.015, 0.01)
-_SATURATION, _HUE_MIX, _LIGHTNESS_BY_HUE = 0.12, 0.09, 0.05
+_GAIN = 0.015
+_LIGHTNESS_CURVES = (0.007, 0.005)
+_SATURATION, _HUE_MIX, _LIGHTNESS_BY_HUE = 0.1, 0.12, 0.05
 
 TERM_SIZES = np.array(
     [
@@ -67,9 +67,10 @@ def look_terms(opponent: Floats) -> Floats:
     rgb, tone = (opponent @ _TO_RGB).clip(0, 1), (opponent[:, :1] / 100).clip(0, 1)
     # By sRGB's curve, a gain in linear light scales each number plus 0.055, or in the toe the number itself.
     gain = np.minimum(rgb + 0.055, 2.4 * rgb)
-    light = gain * np.interp(rgb.min(1, keepdims=True), _BLOWN, (1, 0))
+    unblown = gain * np.interp(rgb.min(1, keepdims=True), _BLOWN, (1, 0))
     curves = *(np.sin(waves * np.pi * rgb) for waves in (1, 2, 3)), (1 - rgb) ** 4, rgb**5
-    by_channel = [shape * axis for shape in (light, *curves) for axis in (1, _WARMER, _GREENER)] + [gain]
+    light = gain, unblown * _WARMER, unblown * _GREENER
+    by_channel = *light, *(curve * axis for curve in curves for axis in (1, _WARMER, _GREENER)), gain
     axes = np.eye(3)
     terms = [
         *(shift @ _TO_OPPONENT for shift in by_channel),

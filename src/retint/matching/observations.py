@@ -40,8 +40,8 @@ class _Noise:
 _NOISES = {
     THING: _Noise(14, 4, 4.9, 0.17, 0.09, 7.7, 4.5),
     # Skin and hair of any lightness are as likely, so they tell the hue and little else.
-    SKIN: _Noise(25, 4, 2, 0.22, 0, 4, 2),
-    HAIR: _Noise(25, 4, 3, 0.3, 0, 4, 3),
+    SKIN: _Noise(35, 6, 2, 0.22, 0, 4, 2),
+    HAIR: _Noise(35, 8, 3, 0.3, 0, 8, 3),
 }
 _NOISE_POWERS = np.array([[3.6, 4.6], [0.47, 0.4], [-0.47, 0.43], [0.27, -0.34], [0.3, 0.35]])
 """The logarithm of a thing's noise, in lightness and in colour, is linear in its `_noise_predictors`."""
@@ -54,6 +54,8 @@ _THING_TAILS, _OTHER_TAILS, _NO_TAILS = 1.25, 6, 1000
 
 _BLACK_NOISE, _WHITE_NOISE, _GREY_NOISE = (3.4, 2.5), (4.5, 2.5), 0.6
 """Of the ends in lightness and in tint, and of the greys as a multiple of their own errors."""
+_WHITE_SLACK = 8
+"""Ordinary photos' whites differ by this much in lightness, so only the rest of a difference is a look."""
 _UNRELATED, _FADE = 0.45, 6
 """Up to this similarity the neutral axes and `_SKIN_FREEDOM` count in full. Above it they give way to objects."""
 _SKIN_FREEDOM = (12, 3, 3)
@@ -98,10 +100,11 @@ def observe_neutrals(ours: NeutralAxis, theirs: NeutralAxis, objects: list[Scene
         tint = np.hypot(tint, np.linalg.norm((before + after)[1:]) / 4)
         return _of_color(before, after, (lightness, tint, tint), tails)
 
+    white = theirs.white - np.clip(theirs.white - ours.white, -_WHITE_SLACK, _WHITE_SLACK) * (1, 0, 0) / fade
     grey_noises = _GREY_NOISE * fade * (np.hypot(ours.grey_errors, theirs.grey_errors) + 0.5)
     return [
         of_end(ours.black, theirs.black, *_BLACK_NOISE, _OTHER_TAILS),
-        of_end(ours.white, theirs.white, _WHITE_NOISE[0] * fade, _WHITE_NOISE[1], _NO_TAILS),
+        of_end(ours.white, white, _WHITE_NOISE[0] * fade, _WHITE_NOISE[1], _NO_TAILS),
         *(
             _of_color(before, after, (_UNKNOWN, noise, noise), _OTHER_TAILS)
             for before, after, noise in zip(ours.greys, theirs.greys, grey_noises, strict=True)

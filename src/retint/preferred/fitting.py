@@ -13,6 +13,13 @@ from retint.vision.probes import fit_probes, patch_shares
 
 _SHARE_OF_OWN_SCORE = 0.68
 """An object scores less in a new photograph than in those that it was learnt from."""
+_LEAST_THRESHOLD, _CORE_SHARE, _RIDGE = 0.25, 0.8, 0.01
+_DARK_SHARE = 0.8
+"""Of the object's own lightness: below it, the preferred chroma falls."""
+_STRENGTH = 0.75
+_LEAST_REACH, _REACH_SHARE = 25, 0.6
+_LEAST_HUED_CHROMA, _HUE_RANGE, _CAST_TURN = 20, 25, 500
+"""Half the range of hues is the second in degrees, plus the third over the chroma: the turn of a cast of 9 in a*b*."""
 
 
 def learn_color(views: list[LabImage], base: PreferredColor | None) -> PreferredColor:
@@ -23,31 +30,31 @@ def learn_color(views: list[LabImage], base: PreferredColor | None) -> Preferred
     centre = typical(np.concatenate(colors), np.concatenate(weights))
     chroma = round(float(abs(tints(centre))), 1)
     hue = round(float(np.angle(tints(centre), deg=True)) % 360, 1)
-    dark = round(0.8 * float(centre[0]))
+    dark = round(_DARK_SHARE * float(centre[0]))
     if base:
-        return replace(base, hue=hue, chroma=(chroma, chroma), leeway=0, dark=dark, strength=0.75)
+        return replace(base, hue=hue, chroma=(chroma, chroma), leeway=0, dark=dark, strength=_STRENGTH)
 
     per_view = parallel_map(lambda n: _examples(views[n].lab, chosen[n]), range(len(views)), "Learning")
     examples = [example for some in per_view for example in some]
-    probe = fit_probes(examples, ridge=0.01)[0].astype(float).round(3)
+    probe = fit_probes(examples, ridge=_RIDGE)[0].astype(float).round(3)
     patches, shares = (np.concatenate(parts) for parts in zip(*examples, strict=True))
-    own_score = float(np.median(patches[shares[:, 0] >= 0.8 * shares[:, 0].max()] @ probe))
+    own_score = float(np.median(patches[shares[:, 0] >= _CORE_SHARE * shares[:, 0].max()] @ probe))
     return PreferredColor(
         hue,
         (chroma, chroma),
         tuple(probe.tolist()),
-        reach=round(max(25, 0.6 * chroma)),
+        reach=round(max(_LEAST_REACH, _REACH_SHARE * chroma)),
         hues=_hues_around(hue, chroma),
         dark=dark,
-        threshold=round(max(_SHARE_OF_OWN_SCORE * own_score, 0.25), 2),
+        threshold=round(max(_SHARE_OF_OWN_SCORE * own_score, _LEAST_THRESHOLD), 2),
     )
 
 
 def _hues_around(hue: float, chroma: float) -> tuple[float, float] | None:
     """A cast turns a weak colour further than a strong one, and can give a near-grey any hue."""
-    if chroma < 20:
+    if chroma < _LEAST_HUED_CHROMA:
         return None
-    half = 25 + 500 / chroma
+    half = _HUE_RANGE + _CAST_TURN / chroma
     return round(hue - half) % 360, round(hue + half) % 360
 
 

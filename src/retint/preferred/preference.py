@@ -19,9 +19,11 @@ from retint.io.sources import Sources, keeps_kind
 from retint.operations.base import Operation
 from retint.operations.options import check_strength
 from retint.preferred.built_in import built_in_colors
-from retint.preferred.detection import Found, find_objects
+from retint.preferred.pipeline import Found, find_objects
 from retint.vision.monochrome import is_monochrome
 from retint.vision.weights import weights_path
+
+_TABLE_SIZE = 33
 
 
 def require_weights(verb: str) -> None:
@@ -34,8 +36,16 @@ def require_weights(verb: str) -> None:
 class Preference(Operation):
     """Finds skin, sky and foliage, and moves each towards its preferred colour. Lightness stays.
 
-    `colors` is a TOML file that changes those three or adds objects, as `remember` writes it.
-    `strength`, from 0 to 1, scales every move.
+    Parameters
+    ----------
+    colors : path, optional
+        A TOML file that changes those three or adds objects, as `remember` writes it.
+    strength : float
+        From 0 to 1. It scales every move.
+
+    Examples
+    --------
+    >>> retint.process(Preference(strength=0.5), "holiday/", "preferred/")
     """
 
     word = "preferred"
@@ -54,7 +64,9 @@ class Preference(Operation):
     def plan(self, page: Picture) -> RenderPlan:
         if not (objects := self._find(page)):
             return RenderPlan(UNCHANGED, {"objects": [], "summary": "nothing to change"})
-        layers = [Layer(bake(partial(each.move.within, page.space), page.space, 33), each.mask) for each in objects]
+        layers = [
+            Layer(bake(partial(each.move.within, page.space), page.space, _TABLE_SIZE), each.mask) for each in objects
+        ]
         facts = [_facts(each) for each in objects]
         summary = ", ".join(f"{each['name']} moved by ΔE {each['shift']:.1f}" for each in facts)
         return RenderPlan(LayerPainter(layers, page.height, page.width), {"objects": facts, "summary": summary})
@@ -67,7 +79,7 @@ class Preference(Operation):
             view = lab_image_of(page)
         except FitError:  # nothing is visible
             return []
-        if is_monochrome(view.lab, view.weight):  # a sepia face is no fault
+        if is_monochrome(view.lab, view.weight):  # a grey or sepia picture is meant to be so
             return []
         return find_objects(view.lab, view.weight, self.colors, self.strength)
 
@@ -88,8 +100,22 @@ def _facts(found: Found) -> dict[str, Any]:
 
 @keeps_kind
 def prefer(source: Sources, *, colors: PathLike | None = None, strength: float = 1.0) -> Any:
-    """Move skin, sky and foliage towards their preferred colours. The options are those of `Preference`.
+    """Move skin, sky and foliage towards their preferred colours.
 
-    The result is of the same kind as `source`. A path gives a Picture.
+    Parameters
+    ----------
+    source : picture, list or batch
+        Anything that `Picture.open` takes.
+    colors, strength
+        As for `Preference`.
+
+    Returns
+    -------
+    result
+        The same kind as `source`. A path gives a Picture.
+
+    Examples
+    --------
+    >>> prefer("photo.jpg").save("preferred.jpg")
     """
     return Preference(colors, strength=strength).apply(source)

@@ -20,6 +20,7 @@ from retint.preferred.fitting import learn_color
 from retint.preferred.preference import require_weights
 
 _LEAST_AREA = 0.001
+_LEAST_CHROMA = 2
 
 
 def remember(
@@ -32,8 +33,26 @@ def remember(
 ) -> PreferredColor:
     """Learn the colour of the object that the masks mark, and how to recognise it, into a TOML file.
 
-    `mask` is one for all photos, or one for each: paired by name if each holds its photo's, or else in order.
-    An existing colours file gains the entry. Only `overwrite` replaces an entry of the same name.
+    Parameters
+    ----------
+    name : str
+        The object's, in one line.
+    photos : picture, folder or list of them
+        Photos in which it looks right.
+    mask : picture, boolean array, folder or list of them
+        One for all photos, or one for each: paired by name if each holds its photo's, or else in order.
+    output : path
+        A .toml file. An existing one gains the entry.
+    overwrite : bool
+        Whether an entry of the same name may be replaced.
+
+    Returns
+    -------
+    PreferredColor
+
+    Examples
+    --------
+    >>> remember("front door", "door.jpg", mask="door-mask.png", output="colors.toml")
     """
     name = plain_name(name)
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
@@ -63,6 +82,6 @@ def _view(picture: Picture, mask: Picture) -> LabImage:
             f"{mask.name}: marks under {_LEAST_AREA:.1%} of {picture.name}, too little to learn from. "
             "Use a closer photo."
         )
-    if np.abs(view.lab[..., 1:]).max() < 2:
+    if np.abs(view.lab[..., 1:]).max() < _LEAST_CHROMA:
         raise FitError(f"{picture.name}: is grey, so it has no colour to remember. Use a colour photo.")
     return view
