@@ -29,9 +29,7 @@ def test_a_list_gives_a_list_of_the_same_kind(pan):
     assert np.array_equal(np.stack(result), look.apply(pan))
 
 
-def test_unlike_frames_and_hints_are_refused(pan):
+def test_unlike_frames_are_refused(pan):
     colorizer, grey = small_colorizer(), list(greyed(pan))
     with pytest.raises(retint.FileError, match="size"):
         retint.process_frames(colorizer, [grey[0], grey[1][:50]])
-    with pytest.raises(retint.FileError, match="hints"):
-        retint.process_frames(colorizer.using(points=[(1, 1, "#ff0000")]), grey)

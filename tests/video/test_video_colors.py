@@ -25,10 +25,11 @@ from clips import (
     track,
     write_cube,
 )
-from skimage.data import astronaut
+from skimage.color import rgb2lab
 
 import retint
-from retint.video.propagation import MotionFrame, Span
+from retint.video.propagation import Keyframe, propagate_colors
+from retint.video.small_frames import MotionFrame
 
 pytestmark = needs_ffmpeg
 
@@ -91,11 +92,14 @@ def test_a_moving_object_takes_its_colour_along_and_leaves_none_behind():
         lightness[place], colors[place] = skin[:32, :32] + 70, (50, 0)
         return lightness, colors
 
-    sight = MotionFrame.of(frame(0)[0])
-    span = Span(sight, frame(0)[1])
+    motions = [MotionFrame.of(frame(0)[0])]
     for at in range(1, 17):
-        span.add(sight := MotionFrame.of(frame(at)[0], sight))
-    for at, (_, colors) in enumerate(span.colored(frame(16)[1]), 1):
+        motions.append(MotionFrame.of(frame(at)[0], motions[-1]))
+    keyframes = {at: Keyframe(lambda at=at: frame(at)[1], is_smoothed=False) for at in (0, 16)}
+    results = list(propagate_colors((motion, keyframes.get(at), at) for at, motion in enumerate(motions)))
+    assert [at for _, at in results] == list(range(17))
+    for colored, at in results:
+        colors = colored.colors
         inside = (frame(at)[1][..., 0] > 0).astype(np.uint8)
         core, near = cv2.erode(inside, np.ones((7, 7))), cv2.dilate(inside, np.ones((9, 9)))
         assert colors[core > 0, 0].mean() > 45
@@ -123,32 +127,34 @@ def test_grey_frames_beside_a_dissolve_into_colour_are_colorized(tmp_path, scene
     assert np.array_equal(result[30:], frames[30:])
 
 
-def notices_of(model, source):
-    events = []
-    result_of(model, source, progress=events.append)
-    return [event.text for event in events if isinstance(event, retint.Notice)]
+def test_film_needs_no_references(tmp_path, scenes, backbone):
+    colorizer, grey = retint.Colorizer.pretrained(), greyed(pan(scenes[0], 12))
+    film = ab(decode(result_of(colorizer, encode(tmp_path / "a.mkv", grey))))
+    still = ab(colorizer.apply(grey[6]))
+    assert distance(film[6], still) < 0.4 * distance(still, 0)
 
 
-def test_a_library_gives_each_scene_its_photos_once_and_names_them(tmp_path, scenes):
+def test_a_library_gives_each_scene_its_photos_once_and_names_them(tmp_path, scenes, backbone):
     for name, scene in zip(("peaks", "sunset"), scenes, strict=True):
         for number, still in enumerate(pan(scene, 16, 3)):
             cv2.imwrite(str(tmp_path / f"{name}{number}.png"), still[..., ::-1])
-    library = retint.Colorizer.fit(tmp_path, method="local", forest=retint.ForestSettings(trees=2, samples=2000))
+    library = retint.Colorizer.fit(tmp_path, forest=retint.ForestSettings(trees=2, samples=2000))
     source = encode(tmp_path / "a.mkv", greyed(pan(scenes[0], 15) + pan(scenes[1], 15)))
-    first, second = (text for text in notices_of(library, source) if " on, like " in text)
-    assert "from frame 1 on, like peaks" in first and "sunset" not in first
-    assert "from frame 16 on, like sunset" in second
+    [outcome] = retint.process(library, source).written
+    first, second = outcome.facts["picks"]
+    assert first["frame"] == 1 and all("peaks" in name for name in first["references"])
+    assert second["frame"] == 16 and all("sunset" in name for name in second["references"])
 
 
-def test_a_film_of_what_the_references_lack_says_so(tmp_path, examples, backbone):
-    source = encode(tmp_path / "a.mkv", greyed([astronaut()] * 2))
-    assert any("say little" in text for text in notices_of(retint.Colorizer.fit(examples / "references"), source))
-
-
-def test_hints_are_refused_in_one_line(tmp_path, scenes, colorizer):
-    source = encode(tmp_path / "a.mkv", greyed(pan(scenes[0], 2)))
-    [failed] = retint.process(colorizer.using(points=[(5, 5, "#ff0000")]), source).failed
-    assert "hints fit one picture" in failed.message
+def test_levels_give_a_film_one_tone_curve_that_a_flash_does_not_change(scenes, colorizer):
+    shots = [np.array(greyed(pan(scene, 18))) // 3 + base for scene, base in zip(scenes, (90, 60), strict=True)]
+    flat = np.concatenate([np.zeros((1, 96, 128), np.uint8), *shots])
+    flat[12, :20, :20] = 255
+    before = rgb2lab(np.stack([flat] * 3, -1)[1:])[..., 0]
+    after = rgb2lab(retint.process_frames(colorizer.using(levels=True), flat[..., None])[1:])[..., 0]
+    assert np.ptp(np.percentile(after, [1, 99])) > 1.9 * np.ptp(np.percentile(before, [1, 99]))
+    assert max(np.ptp(after[flat[1:] == tone]) for tone in np.unique(flat[1:])) < 0.6  # 8-bit rounding
+    assert np.mean((after < 3) | (after > 96)) < 0.01
 
 
 @pytest.mark.parametrize("shape", [(1, 64, 64), (9, 6, 10), (9, 200, 8)])

@@ -272,6 +272,7 @@ def colorize(
         A transparent layer with strokes of colour, or a folder of layers named like the inputs.
     points : iterable of (x, y, colour)
         Each colours the object at that pixel. A colour is a hex code, a CSS name or (r, g, b) from 0 to 255.
+        For a film, (x, y, colour, frame) names the frame, counted from 1.
     saturation : float, from 0 to 4
         Scales the estimated colour. Hints stay as painted.
     detail : {1, 2, 3}

@@ -1,43 +1,44 @@
 """Which frames of a film get the full model."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain, pairwise
-from typing import TypeVar
 
 import numpy as np
 
-from retint.video.propagation import MotionFrame
-
-Item = TypeVar("Item")
+from retint.video.small_frames import Kind, MotionFrame, SmallFrame
 
 SHORTEST_GAP, _LONGEST_GAP = 20, 72
-FRESH_START = 3 * _LONGEST_GAP
-"""Every so many frames, a key frame owes nothing to the past, so that a resumed job can start there."""
+"""In frames. The first bounds the time that key frames take, and the second the memory between two."""
+RESTART_INTERVAL = 3 * _LONGEST_GAP
+"""Every so many frames, a key frame does not depend on earlier ones, so that a resumed job can start there."""
 _MOST_CHANGE = 4.8
-"""Times the frames since the last key frame: a slow change may grow less large than a quick one."""
+"""Of the mean mismatch with the last key frame, times the frames since: a small change counts if it lasts."""
 _LONGEST_TAIL = SHORTEST_GAP // 2
 """A shot that ends this soon after a key frame gets no other."""
 
 
-def with_keyframes(frames: Iterator[tuple[Item, MotionFrame]], start: int) -> Iterator[tuple[Item, MotionFrame, bool]]:
-    """Each frame from the one with this index on, and whether it is a key frame."""
-    gap, carried = 0, np.empty(0, np.float32)
-    for index, (current, following) in enumerate(pairwise(chain(frames, [None])), start):
+def choose_keyframes(
+    frames: Iterator[tuple[SmallFrame[Kind], MotionFrame]], hinted: Container[int]
+) -> Iterator[tuple[SmallFrame[Kind], MotionFrame, bool]]:
+    """Each frame, and whether it is a key frame. Those whose indices are `hinted` always are."""
+    gap, warped = 0, np.empty(0, np.float32)
+    for current, following in pairwise(chain(frames, [None])):
         assert current is not None
-        frame, sight = current
+        frame, motion = current
         is_key = True
-        if sight.steps is not None:
-            gap, carried = gap + 1, sight.steps[0].pull(carried)
-            is_last = following is None or following[1].steps is None
-            is_key = (is_last and gap > _LONGEST_TAIL) or _is_due(index, gap, np.abs(carried - sight.level).mean())
+        if motion.flows is not None and frame.index not in hinted:
+            gap, warped = gap + 1, motion.flows[0].pull(warped)
+            ends_shot = following is None or following[0].begins_shot
+            change = np.abs(warped - motion.standardized).mean()
+            is_key = (ends_shot and gap > _LONGEST_TAIL) or _is_due(frame.index, gap, change)
         if is_key:
-            gap, carried = 0, sight.level
-        yield frame, sight, is_key
+            gap, warped = 0, motion.standardized
+        yield frame, motion, is_key
 
 
 def _is_due(index: int, gap: int, change: float) -> bool:
-    """Key frames fall on a fixed beat, and between its beats where motion no longer explains the picture."""
-    if index % FRESH_START == 0:
+    """Key frames come at fixed intervals, and between those where motion no longer explains the picture."""
+    if index % RESTART_INTERVAL == 0:
         return True
     if gap < SHORTEST_GAP or 0 < -index % _LONGEST_GAP < SHORTEST_GAP:
         return False

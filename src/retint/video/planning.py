@@ -16,15 +16,15 @@ from retint.io.video.source import Film, Frame
 from retint.matching.matcher import Matcher
 from retint.operations.base import Operation
 from retint.restoration.restorer import Restorer
-from retint.video.colorize_film import Decision, check_film, colorizing_plans
 from retint.video.match_film import matching_plans
+from retint.video.pipeline import Decision, colorizing_planner
 from retint.video.prefetch import prefetch
 from retint.video.restore_film import RestoringPlanner
 
 Kind = TypeVar("Kind", bound=Frame)
 Result = TypeVar("Result")
 
-_AHEAD = 56
+_PLANS_AHEAD = 56
 """Many, because the plans between two key frames all come at once."""
 
 Planner: TypeAlias = Callable[[int], Iterator[tuple[Decision, Kind | None]]]
@@ -37,15 +37,14 @@ Either all or none come with their frame.
 def planner_for(operation: Operation, film: Film[Kind]) -> Planner[Kind]:
     """Raises at once if the operation cannot or need not be done to this film."""
     if isinstance(operation, ColorizeOperation):
-        check_film(operation, film)
-        return partial(colorizing_plans, operation, film)
+        return colorizing_planner(operation, film)
     if isinstance(operation, Matcher):
-        return lambda start: map(_settled, matching_plans(operation, film, start))
+        return lambda start: map(_fixed, matching_plans(operation, film, start))
     if isinstance(operation, Restorer):
         return RestoringPlanner(operation, film)
     if isinstance(operation, ApplyOperation):
         plan = operation.plan(film.first)
-        return lambda start: repeat(_settled(plan))
+        return lambda start: repeat(_fixed(plan))
     raise FileError(f"{film.first.name}: only colorize, restore, match and apply take film. Give this command stills.")
 
 
@@ -56,7 +55,7 @@ def painted_frames(
     task, done = Path(film.first.name).name, start
     try:
         emit(Progress(task, done, max(film.length, done + 1), "frames"))
-        with prefetch(planner(start), _AHEAD) as plans:
+        with prefetch(planner(start), _PLANS_AHEAD) as plans:
             work = _with_frames(plans, film.frames(start), start)
             while batch := list(islice(work, thread_count())):
                 yield from parallel_map(lambda each: paint(each[0], each[1], each[2]()), batch)
@@ -66,7 +65,7 @@ def painted_frames(
         emit(Progress(task, done, done, "frames"))
 
 
-def _settled(plan: RenderPlan) -> tuple[Decision, None]:
+def _fixed(plan: RenderPlan) -> tuple[Decision, None]:
     return lambda frame: plan, None
 
 

@@ -1,8 +1,9 @@
 """Painting a film's frames on all cores, into a video file."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from retint.io.raster import ALPHA
 from retint.io.video import sequence
 from retint.io.video.codecs import ESTIMATED, JOB
 from retint.io.video.encoding import Encoding
-from retint.io.video.frames import PaintedFrame
+from retint.io.video.frames import PaintedFrame, VideoFrame
 from retint.io.video.planes import Layout
 from retint.io.video.reading import Video
 from retint.io.video.stream_info import StreamInfo
@@ -39,20 +40,21 @@ class Rendering:
     codec: str | None
     stamp: str
     resume: bool
+    _picks: dict[int, Sequence[str]] = field(default_factory=dict, init=False)
+    """The names of the photos picked from a library, by the index of the key frame."""
 
     def from_video(self, source: Path) -> Mapping[str, Any]:
         video = Video.open(source)
         planner = planner_for(self.operation, video)
         encoding = self._encoding(video.stream_info)
 
+        def paint(index: int, frame: VideoFrame, plan: RenderPlan) -> PaintedFrame:
+            self._record_picks(index, plan)
+            return frame.painted(plan.paint, encoding.layout)
+
         def render(times: Sequence[int]) -> Generator[PaintedFrame]:
             video.known_times.extend(times)
-            return painted_frames(
-                video,
-                planner,
-                max(0, len(times) - 1),
-                lambda index, frame, plan: frame.painted(plan.paint, encoding.layout),
-            )
+            return painted_frames(video, planner, max(0, len(times) - 1), paint)
 
         return self._write(encoding, planner, render, source)
 
@@ -66,6 +68,7 @@ class Rendering:
         encoding = self._encoding(stream_info)
 
         def paint(index: int, frame: sequence.StillFrame, plan: RenderPlan) -> PaintedFrame:
+            self._record_picks(index, plan)
             page = frame.picture().repaint(lambda _: plan).pages[0]
             pixels = without_extra_samples(
                 page.output(built_in("srgb"), layout.dtype), keep_alpha=layout.alpha
@@ -79,6 +82,15 @@ class Rendering:
         return self._write(
             encoding, planner, lambda times: painted_frames(film, planner, max(0, len(times) - 1), paint), None
         )
+
+    def _record_picks(self, index: int, plan: RenderPlan) -> None:
+        if "references" in plan.facts:
+            self._picks[index] = plan.facts["references"]
+
+    def _pick_facts(self) -> dict[str, Any]:
+        runs = groupby(sorted(self._picks), self._picks.__getitem__)
+        picks = [{"frame": next(indices) + 1, "references": list(names)} for names, indices in runs]
+        return {"picks": picks} if picks else {}
 
     def _encoding(self, stream_info: StreamInfo) -> Encoding:
         if self.save_options.profile:
@@ -105,4 +117,4 @@ class Rendering:
             strip=self.save_options.strip,
             resume=self.resume,
         )
-        return facts | {"frames": count, "summary": f"{count} frames, {encoding.codec.name}"}
+        return facts | self._pick_facts() | {"frames": count, "summary": f"{count} frames, {encoding.codec.name}"}

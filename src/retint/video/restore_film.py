@@ -10,7 +10,7 @@ from retint.io.picture import RenderPlan
 from retint.io.video.source import Film, Frame
 from retint.restoration.restorer import Restorer
 from retint.restoration.treatment import Treatment, left_alone, print_colorizer, with_tones
-from retint.video.colorize_film import Decision, Kind, colorizing_plans
+from retint.video.pipeline import Decision, Kind, colorizing_plans
 from retint.video.shots import shots_from
 
 

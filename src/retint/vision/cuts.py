@@ -12,10 +12,13 @@ from retint.vision.motion import mismatch, optical_flow, standardized
 Item = TypeVar("Item")
 
 SIDE = 128
+"""The longer side at which frames are compared."""
 REACH = 2
 """A frame is judged against this many on either side."""
 _LEAST_CHANGE = 0.18
-_STANDS_OUT = 2.5
+"""The mean mismatch of standardized lightness that a cut exceeds, and grain or a flash of exposure does not."""
+_LEAST_RATIO = 2.5
+"""A cut's mismatch is at least this many times the median of its neighbours'."""
 
 
 def with_cuts(frames: Iterable[Item], lightness_of: Callable[[Item], Floats]) -> Iterator[tuple[Item, bool]]:
@@ -30,7 +33,7 @@ def with_cuts(frames: Iterable[Item], lightness_of: Callable[[Item], Floats]) ->
         frame, change = waiting.popleft()
         around = [each for each in (*earlier, *(later for _, later in waiting)) if each is not None]
         earlier.append(change)
-        return frame, change is None or change > max(_LEAST_CHANGE, _STANDS_OUT * median(around or [0]))
+        return frame, change is None or change > max(_LEAST_CHANGE, _LEAST_RATIO * median(around or [0]))
 
     previous = None
     for frame in frames:

@@ -19,14 +19,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--hints",
         metavar="LAYER|FOLDER",
-        help="strokes on a transparent layer, or a folder of layers named like the inputs",
+        help="strokes on a transparent layer, or a folder of layers named like the inputs; NAME@FRAME for a film",
     )
     add(
         "--hint",
         action="append",
         default=[],
-        metavar="X,Y,COLOUR",
-        help="the colour of the object at a pixel, as #RRGGBB or a CSS name; may be repeated",
+        metavar="X,Y,COLOUR[@FRAME]",
+        help="the colour of the object at a pixel, as #RRGGBB or a CSS name; in a film, for its shot; may be repeated",
     )
     add("--saturation", type=float, default=1.0, metavar="F", help="scale the estimated colour (default 1)")
     add(
