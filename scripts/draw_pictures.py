@@ -1,26 +1,40 @@
-"""Make the colorizing pictures of the README and the manual from the sample photos."""
+"""Make the colorizing and restoring pictures of the README and the manual from the sample photos."""
 
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from skimage.data import camera
 
 import retint
 
-ROOT = Path(__file__).parent.parent
-HINTS = [(480, 230, "#7c7c84"), (600, 450, "#66702f")]
+EXAMPLES, IMAGES = (Path(__file__).parent.parent / name for name in ("examples", "docs/images"))
+HINT = (90, 330, "#3a62b0")
+WIDTH, GAP = 1400, 6
 
 
-def side_by_side(name: str, *pictures: retint.Picture) -> None:
-    row = np.hstack([np.pad(np.asarray(each), ((0, 0), (4, 4), (0, 0)), constant_values=255) for each in pictures])
-    image = Image.fromarray(row[:, 4:-4])
-    image.thumbnail((1400, 1400))
-    image.save(ROOT / "docs/images" / name, quality=82)
+def draw(name: str, *rows: list) -> None:
+    """Each row's pictures get one height, at which they fill the width."""
+    strips = []
+    for row in rows:
+        images = [retint.Picture.open(each).to_pil().convert("RGB") for each in row]
+        height = round((WIDTH - GAP * (len(row) - 1)) / sum(each.width / each.height for each in images))
+        parts = [
+            np.asarray(each.resize((round(each.width / each.height * height), height), Image.LANCZOS))
+            for each in images
+        ]
+        strip = np.hstack([np.pad(each, ((0, GAP), (0, GAP), (0, 0)), constant_values=255) for each in parts])
+        strips.append(strip[:, :WIDTH])
+    Image.fromarray(np.vstack(strips)[:-GAP]).save(IMAGES / name, quality=84)
 
 
-grey, original = (retint.Picture.open(ROOT / "examples" / name) for name in ("peaks-grey.jpg", "peaks.jpg"))
-draft = retint.Colorizer.fit(ROOT / "examples/references").draft(grey)
-side_by_side("colorize.jpg", grey, draft.render(), original)
-side_by_side("hints.jpg", draft.render(), draft.render(points=HINTS))
-faded = retint.Picture.open(ROOT / "examples/faded.jpg")
-side_by_side("restore.jpg", faded, retint.restore(faded))
+portrait, peaks, faded = (EXAMPLES / name for name in ("portrait-grey.jpg", "peaks-grey.jpg", "faded.jpg"))
+draft = retint.Colorizer.pretrained().draft(portrait)
+hinted, restored = [portrait, draft.render(), draft.render(points=[HINT])], [faded, retint.restore(faded)]
+draw("overview.jpg", hinted, [camera(), retint.colorize(camera()), *restored])
+draw("hints.jpg", hinted[1:])
+draw(
+    "colorize.jpg",
+    [retint.colorize(peaks), retint.colorize(peaks, like=EXAMPLES / "references"), EXAMPLES / "peaks.jpg"],
+)
+draw("restore.jpg", restored)

@@ -11,7 +11,7 @@ from training.fitting import fit
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("folders", nargs="+", metavar="FOLDER[:VIEWS]", help="photos, and how many views to take of each")
 parser.add_argument("--work", type=Path, required=True, help="for the features (540 kB a view) and the checkpoint")
-parser.add_argument("--steps", type=int, default=12_000, help="of 24 views each")
+parser.add_argument("--steps", type=int, default=9600, help="of 24 views each")
 parser.add_argument("--output", type=Path, default=WEIGHTS)
 arguments = parser.parse_args()
 

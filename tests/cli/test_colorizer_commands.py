@@ -106,3 +106,18 @@ def test_inspect_counts_a_forest_and_describes_a_lut(capsys):
     Path("a.cube").write_text("LUT_3D_SIZE 2\n" + "".join(f"{r} {g} {b}\n" for b, g, r in np.ndindex(2, 2, 2)))
     assert run("inspect a.cube -o a.html") == 0
     assert "points: 2" in capsys.readouterr().out
+
+
+def test_a_saved_model_is_not_evaluated_on_a_photo_that_it_has_learnt_from(capsys):
+    assert run(f"train refs -o m.retint --quiet {QUICK}") == 0
+    Image.open("refs/1.png").resize((256, 192)).save("again.jpg", quality=95)
+    assert run("evaluate truth.png --model m.retint --quiet") == 0
+    assert run("evaluate again.jpg --model m.retint --quiet") == 1
+    assert "cannot be left out" in capsys.readouterr().err
+
+
+def test_train_saves_an_old_model_without_its_photos():
+    old = Path(__file__).parents[1] / "colorization/format1/local.retint"
+    assert main(["train", str(old), "-o", "new.retint"]) == 0
+    assert b"ridge.png" in old.read_bytes()
+    assert b"ridge.png" not in Path("new.retint").read_bytes()

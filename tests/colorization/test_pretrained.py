@@ -62,3 +62,48 @@ def test_the_command_line_needs_no_references_for_hints_confidence_and_evaluate(
 def test_there_is_nothing_to_save(tmp_path):
     with pytest.raises(retint.UsageError, match="nothing to save"):
         retint.Colorizer.pretrained().save(tmp_path / "a.retint")
+
+
+BLUE, GREEN = (58, 98, 176), (70, 120, 60)
+SLEEVE, CHEST = np.s_[380:430, 40:70], np.s_[430:470, 140:200]
+
+
+@pytest.fixture(scope="module")
+def draft():
+    return retint.Colorizer.pretrained().draft(ASTRONAUT)
+
+
+def colors(pixels):
+    return rgb2lab(np.uint8(pixels))[..., 1:]
+
+
+def gap(one, other):
+    return np.linalg.norm(one - other, axis=-1).mean()
+
+
+def test_one_hint_fills_a_garment_and_leaves_skin_and_backdrop(draft):
+    before, after = colors(draft.render()), colors(draft.render(points=[(90, 330, BLUE)]))
+    for part in SLEEVE, CHEST:
+        assert gap(after[part], colors([BLUE])) < 0.25 * gap(before[part], colors([BLUE]))
+    for part in CHEEK, np.s_[20:180, 310:350]:
+        assert gap(after[part], before[part]) < 0.5
+
+
+@pytest.mark.parametrize("later", [(225, 45, "#5a3a22"), (330, 100, GREEN), (25, 225, GREEN)])
+def test_a_new_hint_leaves_what_an_earlier_one_did(draft, later):
+    first, both = (colors(draft.render(points=[(90, 330, BLUE), *more])) for more in ([], [later]))
+    assert gap(both[CHEST], first[CHEST]) < 1.5
+    assert gap(both[later[1], later[0]], first[later[1], later[0]]) > 2
+
+
+def test_a_hint_on_skin_does_colour_skin(draft):
+    assert (
+        gap(colors(draft.render(points=[(205, 125, (150, 200, 150))]))[125:135, 240:250], colors([(150, 200, 150)]))
+        < 12
+    )
+
+
+def test_a_layer_that_is_painted_all_over_gives_its_colours_back(draft):
+    truth = data.astronaut()
+    result = draft.render(hints=np.dstack([truth, np.full(truth.shape[:2], 250, np.uint8)]))
+    assert color_error(result, truth) < 0.7 * color_error(draft.render(), truth)
