@@ -1,11 +1,11 @@
-"""Each feature from Python and as a whole process."""
+"""Each feature from Python and as a whole process, file to file."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from material import Material
-from measuring import process
 
 import retint
 
@@ -18,55 +18,37 @@ class Feature:
 
 
 def sized(material: Material, megapixels: float) -> Iterator[Feature]:
-    """File to file, on JPEGs of this size."""
-    photo, grey, graded = (
-        material.photo(megapixels),
-        material.photo(megapixels, grey=True),
-        material.graded(megapixels),
-    )
-    out, saved = material.folder / "out.jpg", material.folder / "out.retint"
-    colorizer, look = retint.load(material.model()), retint.load(material.look())
-    assert isinstance(colorizer, retint.Colorizer)
-    colorize = "colorize", grey, "--model", material.model(), "-o", out
+    """On JPEGs of this size."""
+    photo, grey, graded, faded = (material.photo(megapixels, kind) for kind in ("colour", "grey", "graded", "faded"))
+    colorizer, look = retint.load(material.model), retint.load(material.look)
+    x, y = (side // 2 for side in material.size(megapixels))
 
-    def to_file(name: str, make: Callable[[], retint.Picture], *words: object) -> Feature:
-        return Feature(name, lambda: make().save(out, overwrite=True), words)
+    def to_file(name: str, make: Callable[[], object], *words: object, file: str = "out.jpg") -> Feature:
+        saved = material.folder / file
+        return Feature(name, lambda: make().save(saved, overwrite=True), (*words, *material.output(file)))
 
-    yield Feature(
-        "train, on 3 photos",
-        lambda: retint.Colorizer.fit(material.photos(megapixels, range(3))).save(saved, overwrite=True),
-        ("train", material.photos(megapixels, range(3)), "-o", saved),
-    )
-    yield to_file("colorize, with a model", lambda: colorizer.apply(grey), *colorize)
-    points = [(200, 100, "#a04030")]
-    yield to_file(
-        "colorize, with a hint",
-        lambda: colorizer.apply(grey, points=points),
-        *colorize,
-        "--hint=200,100,#a04030",
-    )
-    yield to_file("match", lambda: retint.match(photo, like=graded), "match", photo, "--like", graded, "-o", out)
-    yield Feature(
-        "calibrate",
-        lambda: retint.ColorMap.from_print(photo, graded).save(saved, overwrite=True),
-        ("calibrate", photo, graded, "-o", saved),
-    )
-    yield to_file("prefer", lambda: retint.prefer(photo), "prefer", photo, "-o", out)
-    yield to_file("apply", lambda: look.apply(photo), "apply", material.look(), photo, "-o", out)
+    yield to_file("colorize alone", partial(retint.colorize, grey), "colorize", grey)
+    hinted = partial(retint.colorize, grey, points=[(x, y, "#a04030")])
+    yield to_file("colorize, with a hint", hinted, "colorize", grey, f"--hint={x},{y},#a04030")
+    yield to_file("colorize, with a model", partial(colorizer.apply, grey), "colorize", grey, "--model", material.model)
+    three = material.photos(megapixels, 3)
+    yield to_file("train, on 3 photos", partial(retint.Colorizer.fit, three), "train", three, file="out.retint")
+    yield to_file("restore", partial(retint.restore, faded, force=True), "restore", faded, "--force")
+    recolored = partial(retint.recolor, photo, at=[(x, y)], to="navy")
+    yield to_file("recolor", recolored, "recolor", photo, f"--at={x},{y}", "--to=navy")
+    yield to_file("match", partial(retint.match, photo, like=graded), "match", photo, "--like", graded)
+    calibrated = partial(retint.ColorMap.from_print, photo, graded)
+    yield to_file("calibrate", calibrated, "calibrate", photo, graded, file="out.retint")
+    yield to_file("prefer", partial(retint.prefer, photo), "prefer", photo)
+    yield to_file("apply", partial(look.apply, photo), "apply", material.look, photo)
 
 
-def unsized(material: Material) -> Iterator[Feature]:
-    def batch(name: str, model: Path, source: Path, *verb: str) -> Feature:
-        out = material.folder / "batch"
-        return Feature(
-            name,
-            lambda: retint.process(retint.load(model), source, out, overwrite=True),
-            (*verb, model, source, "-o", out),
-        )
+def batches(material: Material) -> Iterator[Feature]:
+    def batch(name: str, operation: object, source: Path, *verb: object) -> Feature:
+        python = partial(retint.process, operation, source, material.folder / "batch", overwrite=True)
+        return Feature(name, python, (*verb, source, *material.output("batch")))
 
-    clip = material.folder / "clip.mp4"
-    pan = "crop=1280:720:2*n:n,format=gray,format=yuv420p"
-    process("ffmpeg", "-y", "-loop", 1, "-i", material.photo(1.8), "-vf", pan, "-frames:v", 150, clip)
-    yield batch("colorize 150 frames of 720p", material.model(), clip, "colorize", "--model")
-    yield batch("apply to 150 frames of 720p", material.look(), clip, "apply")
-    yield batch("apply to 200 photos of 0.3 MP", material.look(), material.photos(0.3, range(200)), "apply")
+    clip, look = material.film(720, 150), retint.load(material.look)
+    yield batch("colorize 150 frames of 720p", retint.Colorizer.pretrained(), clip, "colorize")
+    yield batch("apply to 150 frames of 720p", look, clip, "apply", material.look)
+    yield batch("apply to 200 photos of 0.3 MP", look, material.photos(0.3, 200), "apply", material.look)
