@@ -6,14 +6,17 @@ from retint.core.arrays import Floats
 
 f32 = np.float32
 
-_NOISE = 4.0
-"""The a*b* by which noise and tinted light move any colour."""
-_HUE_SPREAD = 0.2
-"""In radians. Clipped channels and light from other folds turn the hue about this far."""
-_PALEST, _FULLEST = 0.55, 1.35
+_NOISE = 3.0, 6.0
+"""The a*b* by which noise and tinted light move black and white."""
+_HUE_SPREAD, _SUN_AND_SHADE = 0.2, 0.008
+"""In radians. Clipped channels and light from other folds turn the hue about this far, and so much more for each
+step up in L*, since sun and shade differ in colour."""
+_PALEST, _FULLEST = 0.7, 1.4
 """The chroma that is usual for a material, as shares of what its shading predicts."""
-_NEUTRAL_RANGE, _VIVID_RANGE, _VIVID_CHROMA = 28, 50, 40
+_NEUTRAL_RANGE, _VIVID_RANGE, _VIVID_CHROMA = 32, 80, 40
 """The usual reach of shading in L*. Only lightness tells greys apart, so they get less."""
+_LEAST_SPREAD, _DOUBLING_STEP = 1.2, 60
+"""Of a material's chromaticity, and the step in L* from its typical shade at which the spread is twice as wide."""
 _SAMPLE = 4000
 
 
@@ -28,10 +31,44 @@ def color_distance(lab: Floats, color: Floats) -> Floats:
         _PALEST * chroma * np.minimum(np.minimum(shading, lightness / (color[0] + 1) + f32(0.1)), headroom).clip(0, 1)
     )
     most = _FULLEST * chroma * np.maximum(shading, 1)
-    by_chroma = (along - np.clip(along, least, most)) / (_NOISE + f32(0.05) * chroma)
-    by_hue = across / (_NOISE + _HUE_SPREAD * np.maximum(along, 0))
-    by_lightness = (lightness - color[0]) / f32(np.interp(chroma, [0, _VIVID_CHROMA], [_NEUTRAL_RANGE, _VIVID_RANGE]))
+    noise = _NOISE[0] + (_NOISE[1] - _NOISE[0]) * color[0] / 100
+    usual = np.clip(along, least, most)
+    by_chroma = (along - usual) / (noise + f32(0.15) * usual)
+    step, vividness = lightness - color[0], np.clip(np.minimum(along, 2 * chroma) / _VIVID_CHROMA, 0, 1)
+    by_hue = across / (noise + (_HUE_SPREAD + _SUN_AND_SHADE * np.maximum(step, 0)) * np.maximum(along, 0))
+    by_lightness = step / (_NEUTRAL_RANGE + (_VIVID_RANGE - _NEUTRAL_RANGE) * vividness)
     return np.asarray(np.sqrt(by_chroma**2 + by_hue**2 + by_lightness**2), f32)
+
+
+def color_deviation(lab: Floats, samples: Floats) -> Floats:
+    """How far (..., 3) colours are from those of (n, 3) samples of a material, in its own standard deviations.
+
+    The samples' chromaticity is fitted as a line over lightness, robustly, since some of them are of other things.
+    """
+    middle = np.median(samples, axis=0)
+    hue, span = np.arctan2(middle[2], middle[1]), np.percentile(samples[:, 0], [3, 97])
+    turn = np.array([[np.cos(hue), -np.sin(hue)], [np.sin(hue), np.cos(hue)]], f32)
+
+    def terms(colors: Floats) -> Floats:
+        steps = (colors[..., :1].clip(*span) - middle[0]) / _DOUBLING_STEP
+        return np.concatenate([np.ones_like(steps), steps], axis=-1).astype(f32)
+
+    def errors(colors: Floats, line: Floats) -> Floats:
+        widening = 1 + np.abs(colors[..., :1] - middle[0]) / _DOUBLING_STEP
+        return np.asarray((chromaticity(colors) @ turn - terms(colors) @ line) / widening)
+
+    line, known = np.array([chromaticity(middle) @ turn, [0, 0]], f32), terms(samples)
+    for _ in range(4):
+        misses = errors(samples, line)
+        spread = np.hypot(1.48 * np.median(np.abs(misses), axis=0), _LEAST_SPREAD)
+        weighted = known.T / (1 + np.square(misses / spread / 2).sum(1)) ** 2
+        line = np.linalg.solve(weighted @ known + np.diag([0, 1]), weighted @ (chromaticity(samples) @ turn))
+    return np.asarray(np.linalg.norm(errors(lab, line.astype(f32)) / spread, axis=-1), f32)
+
+
+def chromaticity(lab: Floats) -> Floats:
+    """(..., 2): the a*b* that colours would have at an L* of 50, but less for dark ones, which are noisy."""
+    return np.asarray(lab[..., 1:] * (80 / (np.maximum(lab[..., :1], 0) + 30)))
 
 
 def typical_color(colors: Floats, start: Floats | None = None) -> Floats:

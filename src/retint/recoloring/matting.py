@@ -10,14 +10,19 @@ from retint.core.arrays import Array, Floats
 from retint.recoloring.material import few
 from retint.recoloring.scene import Box, Scene, pixel_bounds
 from retint.recoloring.selection import distance_to
-from retint.vision.filters import resize
+from retint.vision.filters import blur, resize
 
 f32 = np.float32
 
-_MIXED, _SPILL = 2.5, 4.5
+_MIXED, _SPILL = 2.5, 6.0
 """How many pixels from the outline a pixel may be mixed, and how far out the object's chroma may have bled."""
+_GREY_CHROMA, _SPILL_COSINE = 10, 0.85
+"""A greyer object casts no colour, and a tint further from its hue is the background's own."""
+_DARK_PRINT = 25
+_HALO_KEPT = 0.4
+"""Of the background's detail at the outline. Most of it is the halo of sharpening, which suits only the old colour."""
 _LOCAL_SIGMA = 1.6
-_LEAST_CONTRAST = 0.04
+_LEAST_CONTRAST = 0.06
 """In encoded values. Where both sides differ by less, the outline decides a pixel's share, and not its colour."""
 
 _TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], f32).T
@@ -37,6 +42,8 @@ class Matte:
     """(rows, columns, 3) the CIELAB of the object's unmixed pixels nearby."""
     background: Floats
     """(rows, columns, 3) the same for what is not the object."""
+    spill: Floats
+    """(rows, columns, 2) the a*b* that the object has cast on its background."""
     colors: Floats
     """(n, 3) a sample of the object's CIELAB."""
 
@@ -49,11 +56,15 @@ class Matte:
         return whole
 
     def planes(self, space: RgbSpace) -> Floats:
-        """(rows, columns, 7), for `unmix`."""
+        """(rows, columns, 9), for `unmix`."""
         near = np.abs(self.depth) < _SPILL + 2
-        planes = np.zeros((*self.depth.shape, 7), f32)
+        planes = np.zeros((*self.depth.shape, 9), f32)
         planes[..., 0] = self.depth
-        planes[near, 1:] = np.hstack([space.lab_to_rgb(side[near]) for side in (self.foreground, self.background)])
+        clean = self.background[near] - np.pad(self.spill[near], ((0, 0), (1, 0)))
+        front, back, clean = (
+            space.lab_to_rgb(each) @ _TO_YCC for each in (self.foreground[near], self.background[near], clean)
+        )
+        planes[near, 1:] = np.hstack([front, back, (back - clean)[:, 1:]])
         return planes
 
 
@@ -64,9 +75,25 @@ def estimate_matte(view: Scene, mask: Array) -> Matte:
     depth = np.where(covered, distance_to(~covered) - f32(0.5), f32(0.5) - distance_to(covered))
     foreground = _local_mean(view.lab, mask * _purity(depth))
     contrast = np.linalg.norm(view.lab - foreground, axis=2)
-    background = _local_mean(view.lab, ~covered * _purity(-depth - 1) * (contrast + 3))
+    background = _local_mean(view.lab, ~covered * _purity(-depth - 1) * (contrast + 3) ** 2)
+    spill = _spill(view.lab, depth, foreground, background)
     pure = mask & (depth >= min(_MIXED, np.median(depth[mask])))
-    return Matte(view.box, depth, foreground, background, few(view.lab[pure]))
+    return Matte(view.box, blur(depth, 0.7), foreground, background, spill, few(view.lab[pure]))
+
+
+def _spill(lab: Floats, depth: Floats, foreground: Floats, background: Floats) -> Floats:
+    """The object's hue in the background beside it, as far as it is missing further out."""
+    beyond = (depth < -_SPILL * 0.7).astype(f32)
+    sums = blur(np.dstack([lab[..., 1:] * beyond[..., None], beyond]), _SPILL * 0.4)
+    near, own = background[..., 1:], foreground[..., 1:]
+    # Nothing lies beyond a thin stroke. Dark lettering is taken to be neutral, and fingers to be as they are.
+    otherwise = near * np.clip(background[..., :1] / _DARK_PRINT - 1, 0, 1)
+    far = (sums[..., :2] + f32(1e-3) * otherwise) / (sums[..., 2:] + f32(1e-3))
+    chroma = np.linalg.norm(own, axis=2, keepdims=True)
+    hue = own / np.maximum(chroma, f32(_GREY_CHROMA))
+    excess = np.sum((near - far) * hue, axis=2, keepdims=True).clip(0, chroma)
+    cosine = excess / (np.linalg.norm(near - far, axis=2, keepdims=True) + f32(1e-3))
+    return np.asarray(hue * excess * np.clip((cosine - _SPILL_COSINE) / (0.97 - _SPILL_COSINE), 0, 1))
 
 
 def _purity(depth: Floats) -> Floats:
@@ -86,14 +113,14 @@ def is_reached(depth: Floats) -> Array:
 
 
 def unmix(rgb: Floats, planes: Floats) -> tuple[Floats, Floats, Floats]:
-    """Split (n, 3) encoded pixels, given their (n, 7) `Matte.planes`.
+    """Split (n, 3) encoded pixels, given their (n, 9) `Matte.planes`.
 
     Returns the object's share (n, 1), its colour, and the colour behind it, which is freed of the object's chroma.
     """
     alpha, front, back = np.ones((len(rgb), 1), f32), rgb.copy(), rgb.copy()
     edge = planes[:, 0] < _MIXED
     depth = planes[edge, :1]
-    pixel, near, far = (each @ _TO_YCC for each in (rgb[edge], planes[edge, 1:4], planes[edge, 4:]))
+    pixel, near, far, spill = rgb[edge] @ _TO_YCC, planes[edge, 1:4], planes[edge, 4:7], planes[edge, 7:]
     axis = (near - far) * _CHANNEL_WEIGHTS
     by_outline = np.clip(0.5 + depth / f32(1.5), 0, 1)
     share = (_dot(pixel - far, axis) + _LEAST_CONTRAST**2 * by_outline) / (_dot(near - far, axis) + _LEAST_CONTRAST**2)
@@ -103,10 +130,10 @@ def unmix(rgb: Floats, planes: Floats) -> tuple[Floats, Floats, Floats]:
 
     # What the mixture does not explain is texture, and goes to each side by its share.
     rest = (pixel - far - share * (near - far)) / (share**2 + (1 - share) ** 2)
-    behind = (1 - share) * rest
+    behind = (1 - share) * rest * np.clip(-depth / f32(_MIXED), _HALO_KEPT, 1)
     tint = (near - far)[:, 1:]
-    spill = np.maximum(_dot(behind[:, 1:], tint), 0) / (_dot(tint, tint) + f32(_LEAST_CONTRAST**2))
-    behind[:, 1:] -= spill * tint * np.clip((depth + _SPILL) / f32(_SPILL - _MIXED), 0, 1)
+    bled = tint * np.maximum(_dot(behind[:, 1:], tint), 0) / (_dot(tint, tint) + f32(_LEAST_CONTRAST**2))
+    behind[:, 1:] -= (spill + bled) * np.clip((depth + _SPILL) / f32(_MIXED), 0, 1)
     alpha[edge], front[edge], back[edge] = share, (near + share * rest) @ _FROM_YCC, (far + behind) @ _FROM_YCC
     return alpha, front, back
 

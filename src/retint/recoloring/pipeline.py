@@ -29,7 +29,7 @@ def select_objects(scene: Scene, *, places: Floats | None = None, mask: Floats |
     """
     mattes = []
     for rough in objects_at(scene, np.asarray(places)) if mask is None else [object_under(scene, mask)]:
-        view = scene.close_up(rough.mask)
+        view = scene.close_up(rough.possible)
         pixels = snap_to_edges(view, rough)
         mattes.append(estimate_matte(view, pixels))
     return mattes

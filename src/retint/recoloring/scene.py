@@ -6,12 +6,16 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
+from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
 from retint.io.picture import Picture
-from retint.vision.filters import resize, scaled_shape
+from retint.vision.backbone import load_backbone
+from retint.vision.components import unit_length
+from retint.vision.filters import resize, scaled_shape, shape_of_area
 from retint.vision.objects import ObjectMap
 from retint.vision.planes import stretched
-from retint.vision.prior import predict_prior
+from retint.vision.prior import TOKENS, PriorPrediction, decode_features
+from retint.vision.probes import built_in_probes
 
 Box: TypeAlias = tuple[float, float, float, float]
 """Top, left, bottom and right, as shares of the picture's height and width."""
@@ -19,7 +23,7 @@ Box: TypeAlias = tuple[float, float, float, float]
 _PREVIEW_SIDE = 2048
 """Enough that a close-up of a small object still has detail."""
 _CLOSE_UP_SIDE = 900
-_MARGIN, _LEAST_MARGIN = 0.18, 12
+_MARGIN, _LEAST_MARGIN = 0.08, 12
 """Around an object in its close-up: a share of its longer side, and pixels."""
 _BACKBONE_SIDE = 640
 _BACKDROP = np.array([65, 0, 0], np.float32)
@@ -50,8 +54,21 @@ class Scene:
 
     @cached_property
     def objects(self) -> ObjectMap:
+        return ObjectMap.from_prior(self._prediction)
+
+    @cached_property
+    def body(self) -> Floats:
+        """(height, width, 2): about 1 on skin and on hair, and 0 elsewhere. It is coarse."""
+        tokens = unit_length(load_backbone().normalized(self._prediction.features, (12,))[:, :, -1])
+        probes = built_in_probes()
+        return resize(tokens @ np.column_stack([probes["skin"], probes["hair"]]), self.shape)
+
+    @cached_property
+    def _prediction(self) -> PriorPrediction:
         shape = scaled_shape(self.shape, min(max(self.shape), _BACKBONE_SIDE))
-        return ObjectMap.from_prior(predict_prior(stretched(resize(np.ascontiguousarray(self.lab[..., 0]), shape))))
+        lab = resize(self.lab, shape)
+        features = load_backbone().features(SRGB.lab_to_rgb(lab), shape_of_area(shape, TOKENS))
+        return decode_features(features, stretched(np.ascontiguousarray(lab[..., 0])))
 
     def close_up(self, mask: Array) -> "Scene":
         """The part of a whole photo around a boolean mask of any size."""

@@ -9,10 +9,13 @@ from retint.core.arrays import Floats
 
 f32 = np.float32
 
-_CONTRAST_POWER = 0.45
-"""Matt shading scales with L* + 16, and sheen not at all. Cloth has both, so contrast follows this power."""
-_BLACK_LEVEL = 32
+_MATT_POWER, _SHEEN_POWER = 0.7, 0.3
+"""Matt shading scales with L* + 16, and sheen not at all. Cloth has both, so contrast follows these powers:
+the first in the shadows of a material that is made lighter, and the second elsewhere."""
+_BLACK_LEVEL = 24
 """In a material darker than this L*, the darkest pixels are noise and not black, so they are lifted too."""
+_VIVID_CHROMA = 120
+"""The gamut has no light vivid colours, so a colour of this chroma would rise only half way to white."""
 _SHADE_POWER = 0.8
 """Chroma follows this power of L* + 16. It would be 1 with no light but the lamp's."""
 _TINT_KEPT, _TINT_CHROMA = 0.6, 15
@@ -43,18 +46,20 @@ class ColorChange:
             _TINT_KEPT / (1 + (chroma / _TINT_CHROMA) ** 2)
         )
         body = self.new[1:] * np.minimum(shading, f32(1.15)) ** f32(_SHADE_POWER) * (1 - gloss)
+        lightness += gloss**3 * np.maximum(lab[:, :1] - lightness, 0)
         return np.hstack([lightness, body + tint]).astype(f32)
 
     def _tones(self, lightness: Floats) -> Floats:
-        """Two power curves that meet at the typical lightness with one slope, and never clip."""
+        """A power curve for the shadows and a shoulder for the highlights. Neither clips."""
         old, new = self.old[0], self.new[0]
-        slope = ((new + 16) / (old + 16)) ** _CONTRAST_POWER
-
-        def curve(values: Floats, start: float, end: float) -> Floats:
-            lift = max(_BLACK_LEVEL - start, 2)
-            return np.asarray(end * np.minimum((values + lift) / (start + lift), 1) ** (slope * (start + lift) / end))
-
-        return np.where(lightness < old, curve(lightness, old, new), 100 - curve(100 - lightness, 100 - old, 100 - new))
+        ratio = (new + 16) / (old + 16)
+        lift = max(_BLACK_LEVEL - old, 2)
+        slope = max(ratio**_MATT_POWER, ratio**_SHEEN_POWER)
+        shadows = new * np.minimum((lightness + lift) / (old + lift), 1) ** (slope * (old + lift) / new)
+        rise = np.maximum(lightness - old, 0) * ratio**_SHEEN_POWER
+        headroom = (100 - new) / (1 + np.hypot(self.new[1], self.new[2]) / _VIVID_CHROMA)
+        squeeze = max(1 / headroom - 1 / (ratio**_SHEEN_POWER * (101 - old)), 0)
+        return np.asarray(shadows + rise / (1 + squeeze * rise))
 
 
 def fit_change(colors: Floats, target: Floats, space: RgbSpace) -> tuple[ColorChange, Floats]:
