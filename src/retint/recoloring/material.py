@@ -6,6 +6,9 @@ from retint.core.arrays import Floats
 
 f32 = np.float32
 
+SAME_DYE, ALIKE, DOUBTFUL, UNLIKE = 0.7, 1.3, 1.95, 2.6
+"""Steps of `color_distance`, from the typical colour of another part of the object to one that is surely foreign."""
+
 _NOISE = 3.0, 6.0
 """The a*b* by which noise and tinted light move black and white."""
 _HUE_SPREAD, _SUN_AND_SHADE = 0.2, 0.008
@@ -17,6 +20,10 @@ _NEUTRAL_RANGE, _VIVID_RANGE, _VIVID_CHROMA = 32, 80, 40
 """The usual reach of shading in L*. Only lightness tells greys apart, so they get less."""
 _LEAST_SPREAD, _DOUBLING_STEP = 1.2, 60
 """Of a material's chromaticity, and the step in L* from its typical shade at which the spread is twice as wide."""
+_LEAST_SHARE = 0.06
+"""Saturation also varies by this share of itself."""
+_LIGHT_SPREAD = 6
+"""In L*, for greys that are lighter than the samples: chromaticity cannot tell them from a dull material."""
 _SAMPLE = 4000
 
 
@@ -34,7 +41,10 @@ def color_distance(lab: Floats, color: Floats) -> Floats:
     noise = _NOISE[0] + (_NOISE[1] - _NOISE[0]) * color[0] / 100
     usual = np.clip(along, least, most)
     by_chroma = (along - usual) / (noise + f32(0.15) * usual)
-    step, vividness = lightness - color[0], np.clip(np.minimum(along, 2 * chroma) / _VIVID_CHROMA, 0, 1)
+    step, vividness = (
+        lightness - color[0],
+        np.clip(np.minimum(along / np.minimum(shading, 1), 2 * chroma) / _VIVID_CHROMA, 0, 1),
+    )
     by_hue = across / (noise + (_HUE_SPREAD + _SUN_AND_SHADE * np.maximum(step, 0)) * np.maximum(along, 0))
     by_lightness = step / (_NEUTRAL_RANGE + (_VIVID_RANGE - _NEUTRAL_RANGE) * vividness)
     return np.asarray(np.sqrt(by_chroma**2 + by_hue**2 + by_lightness**2), f32)
@@ -58,12 +68,15 @@ def color_deviation(lab: Floats, samples: Floats) -> Floats:
         return np.asarray((chromaticity(colors) @ turn - terms(colors) @ line) / widening)
 
     line, known = np.array([chromaticity(middle) @ turn, [0, 0]], f32), terms(samples)
+    least = np.array([_LEAST_SPREAD + _LEAST_SHARE * line[0, 0], _LEAST_SPREAD], f32)
     for _ in range(4):
         misses = errors(samples, line)
-        spread = np.hypot(1.48 * np.median(np.abs(misses), axis=0), _LEAST_SPREAD)
+        spread = np.hypot(1.48 * np.median(np.abs(misses), axis=0), least)
         weighted = known.T / (1 + np.square(misses / spread / 2).sum(1)) ** 2
         line = np.linalg.solve(weighted @ known + np.diag([0, 1]), weighted @ (chromaticity(samples) @ turn))
-    return np.asarray(np.linalg.norm(errors(lab, line.astype(f32)) / spread, axis=-1), f32)
+    greyness = np.maximum(1 - 2 * np.hypot(lab[..., 1], lab[..., 2]) / _VIVID_CHROMA, 0)
+    too_light = np.maximum(lab[..., 0] - span[1], 0) * greyness / _LIGHT_SPREAD
+    return np.asarray(np.hypot(np.linalg.norm(errors(lab, line.astype(f32)) / spread, axis=-1), too_light), f32)
 
 
 def chromaticity(lab: Floats) -> Floats:
@@ -78,7 +91,7 @@ def typical_color(colors: Floats, start: Floats | None = None) -> Floats:
         candidates = few(colors, 24)
         start = candidates[np.argmax([np.exp(-(color_distance(colors, each) ** 2)).sum() for each in candidates])]
     for _ in range(2):
-        alike = colors[color_distance(colors, start) < 1.5]
+        alike = colors[color_distance(colors, start) < ALIKE]
         start = np.median(alike, axis=0) if len(alike) else start
     return start
 

@@ -8,8 +8,8 @@ import numpy as np
 from retint.color.space import RgbSpace
 from retint.core.arrays import Array, Floats
 from retint.recoloring.material import few
+from retint.recoloring.regions import distance_to
 from retint.recoloring.scene import Box, Scene, pixel_bounds
-from retint.recoloring.selection import distance_to
 from retint.vision.filters import blur, resize
 
 f32 = np.float32

@@ -13,8 +13,9 @@ from retint.core.progress import notice
 from retint.io.picture import Picture, RenderPlan
 from retint.recoloring.matting import Matte, estimate_matte
 from retint.recoloring.rendering import ObjectPainter
+from retint.recoloring.rough_selection import object_under, objects_at
 from retint.recoloring.scene import Scene
-from retint.recoloring.selection import object_under, objects_at, snap_to_edges
+from retint.recoloring.selection import snap_to_edges
 from retint.recoloring.shading import fit_change, in_gamut
 
 _TOLERANCE = 1.0

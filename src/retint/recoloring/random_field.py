@@ -15,9 +15,10 @@ _LIGHTNESS_WEIGHT = 0.4
 """Shading changes lightness much more than a*b*."""
 _CELLS, _CELL_SIGMA = 48, 3.5
 """Pixels vote within about 7% of the longer side."""
-_OUTLINE_COST, _EDGE_COST = 0.022, 0.04
+_OUTLINE_COST, _EDGE_COST = 0.022, 0.09
 """Of a pixel of outline on flat ground, in log odds times the longer side, and the share of that on a sharp edge."""
-_EDGE_STEP = 2.2
+_EDGE_STEP, _EDGE_WEIGHTS = 2.8, np.array([2, 1, 1], f32)
+"""A step in colour of this size is an edge. Lightness counts double, since cameras blur chroma."""
 _STEPS = 70
 
 
@@ -33,9 +34,10 @@ class RandomField:
         self._votes, self._costs = _ColorVotes(colors), _outline_costs(colors)
         self._flow = np.zeros((2, len(lab) + 1, lab.shape[1] + 1), f32)
 
-    def solve(self, evidence: Floats, inside: Array, outside: Array) -> Array:
-        """`evidence` is (height, width) log odds. The pixels of the two masks vote for and against their colours."""
-        odds = (evidence + self._votes.log_odds(inside, outside)) / (_OUTLINE_COST * max(evidence.shape))
+    def solve(self, evidence: Floats, inside: Array, outside: Array, limit: float) -> Array:
+        """`evidence` is (height, width) log odds. The two masks vote for and against their colours, up to `limit`."""
+        odds = evidence + self._votes.log_odds(inside, outside).clip(-limit, limit)
+        odds /= _OUTLINE_COST * max(evidence.shape)
         belief = (odds > 0).astype(f32)
         _minimize_variation(belief, self._flow, odds.astype(f32), self._costs, _STEPS)
         return belief > 0.5
@@ -50,7 +52,7 @@ def _even_colors(lab: Floats) -> Floats:
 
 
 def _outline_costs(colors: Floats) -> Floats:
-    smooth = blur(colors, 0.6)
+    smooth = blur(colors, 0.6) * _EDGE_WEIGHTS
     down, across = np.diff(smooth, axis=0, append=smooth[-1:]), np.diff(smooth, axis=1, append=smooth[:, -1:])
     step = np.sqrt(np.einsum("...i,...i", down, down) + np.einsum("...i,...i", across, across))
     return np.asarray(f32(_EDGE_COST) + np.exp(-step / f32(_EDGE_STEP)), f32)
@@ -71,8 +73,7 @@ class _ColorVotes:
 
     def log_odds(self, inside: Array, outside: Array) -> Floats:
         ayes, noes = self._count(inside) + f32(1e-9), self._count(outside) + f32(1e-9)
-        share = ayes / (ayes + noes)
-        return np.asarray(np.log((share + f32(0.02)) / (f32(1.02) - share)).ravel()[self._bins])
+        return np.asarray(np.log(ayes / noes).ravel()[self._bins])
 
     def _count(self, voters: Array) -> Floats:
         counts = np.bincount(self._bins[voters], minlength=int(np.prod(self._grid))).astype(f32)

@@ -8,7 +8,9 @@ import numpy as np
 
 from retint.color.space import SRGB
 from retint.core.arrays import Array, Floats
+from retint.core.errors import FitError
 from retint.io.picture import Picture
+from retint.recoloring.material import typical_color
 from retint.vision.backbone import load_backbone
 from retint.vision.components import unit_length
 from retint.vision.filters import resize, scaled_shape, shape_of_area
@@ -26,6 +28,8 @@ _CLOSE_UP_SIDE = 900
 _MARGIN, _LEAST_MARGIN = 0.08, 12
 """Around an object in its close-up: a share of its longer side, and pixels."""
 _BACKBONE_SIDE = 640
+_SPOT = 0.004
+"""The radius over which a spot's colour is read, as a share of the longer side."""
 _BACKDROP = np.array([65, 0, 0], np.float32)
 """Shown where a picture is transparent. Both white and black things stand out from it."""
 
@@ -67,6 +71,7 @@ class Scene:
     def _prediction(self) -> PriorPrediction:
         shape = scaled_shape(self.shape, min(max(self.shape), _BACKBONE_SIDE))
         lab = resize(self.lab, shape)
+        # The prior learnt from grey, but the backbone tells things apart better when it sees their colours.
         features = load_backbone().features(SRGB.lab_to_rgb(lab), shape_of_area(shape, TOKENS))
         return decode_features(features, stretched(np.ascontiguousarray(lab[..., 0])))
 
@@ -89,6 +94,15 @@ class Scene:
         down = (top + (np.arange(rows) + 0.5) / rows * (bottom - top)) * height
         across = (left + (np.arange(columns) + 0.5) / columns * (right - left)) * width
         return plane[np.ix_(down.astype(int), across.astype(int))]
+
+    def color_at(self, place: Floats) -> Floats:
+        """The typical CIELAB around a place."""
+        y, x = (int(each[0]) for each in self.pixels_at(place[None]))
+        if self.opacity[y, x] == 0:
+            raise FitError(f"{self.name}: the picture is transparent at that spot. Choose a spot on the object.")
+        radius = max(2, round(_SPOT * max(self.shape)))
+        window = np.s_[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1]
+        return typical_color(self.lab[window][self.opacity[window] > 0])
 
     def pixels_at(self, places: Floats) -> tuple[Array, Array]:
         """The rows and columns of (n, 2) places, given down and across as shares of the whole photo."""

@@ -1,0 +1,35 @@
+"""Morphology on boolean masks, at distances that scale with the mask. Its size is the side of a square of its area."""
+
+import cv2
+import numpy as np
+
+from retint.core.arrays import Array, Floats
+
+_MOST_PARTS = 16
+
+
+def distance_to(mask: Array) -> Floats:
+    """From each pixel to the nearest true one."""
+    distances = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5)
+    return np.minimum(distances, np.float32(sum(mask.shape)))
+
+
+def dilated(mask: Array, share: float) -> Array:
+    """Grown by a share of its size, and two pixels."""
+    return np.asarray(distance_to(mask) <= share * np.sqrt(mask.sum()) + 2)
+
+
+def eroded(mask: Array, share: float) -> Array:
+    """Shrunk by a share of its size, but never to nothing."""
+    depth = distance_to(~mask)
+    return np.asarray(depth > min(share * np.sqrt(mask.sum()), depth.max() / 2))
+
+
+def largest_parts(mask: Array) -> list[Array]:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return [labels == label for label in 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])[:_MOST_PARTS]]
+
+
+def parts_touching(mask: Array, where: Array | tuple[int, int]) -> Array:
+    labels = cv2.connectedComponents(mask.astype(np.uint8))[1]
+    return np.asarray(np.isin(labels, np.unique(labels[where])) & mask)

@@ -1,0 +1,89 @@
+"""Finding roughly where the chosen object is in the whole photo, and what colour it has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retint.core.arrays import Array, Floats
+from retint.core.errors import FitError
+from retint.recoloring.material import ALIKE, DOUBTFUL, SAME_DYE, UNLIKE, color_distance, typical_color
+from retint.recoloring.regions import dilated, eroded, largest_parts, parts_touching
+from retint.recoloring.scene import Scene
+from retint.vision.filters import resize, scaled_shape
+
+_SIDE = 384
+OUTLINE_ERROR = 0.12
+"""How far a rough outline may lie from the true one, as a share of the object's size."""
+_STRAP = 0.04
+"""Parts that are within twice this share of the object's size touch, as across a strap."""
+_GAP, _RELATED = 0.8, 0.3
+"""Other parts must lie within this share of its size, and what lies between must have this similarity to it."""
+_SMALL_PART = 0.08
+"""Of the object's area."""
+
+
+@dataclass(frozen=True, eq=False)
+class RoughObject:
+    """Where an object is likely to be and where it may be, as booleans over the whole photo at any size."""
+
+    likely: Array
+    possible: Array
+    color: Floats
+    """(3,) its typical CIELAB."""
+    places: Floats | None = None
+    """(n, 2) the spots that the user chose. None if the user gave a mask."""
+
+    def takes(self, place: Floats, color: Floats) -> bool:
+        """Whether another spot shows the same material: its very colour anywhere, or a shade of it close by."""
+        is_near = self.possible[tuple((place * self.possible.shape).astype(int))]
+        return bool(color_distance(color, self.color) < (UNLIKE if is_near else SAME_DYE))
+
+
+def objects_at(scene: Scene, places: Floats) -> list[RoughObject]:
+    """One object for the (n, 2) places on each material."""
+    found: list[RoughObject] = []
+    for place in places:
+        color = scene.color_at(place)
+        for index, earlier in enumerate(found):
+            if earlier.places is not None and earlier.takes(place, color):
+                found[index] = _object_at(scene, np.vstack([earlier.places, place]), earlier.color)
+                break
+        else:
+            found.append(_object_at(scene, place[None], color))
+    return found
+
+
+def object_under(scene: Scene, mask: Floats) -> RoughObject:
+    """The object of the commonest colour under a mask in 0..1."""
+    chosen = resize(mask, scene.shape) * scene.opacity
+    if not chosen.any():
+        raise FitError(f"{scene.name}: the picture is transparent under the mask. Paint the object white.")
+    inside = chosen >= chosen.max() / 2
+    return RoughObject(inside, dilated(inside, OUTLINE_ERROR), typical_color(scene.lab[eroded(inside, OUTLINE_ERROR)]))
+
+
+def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
+    """The backbone also selects other things of the same kind. Colour and connectedness sort them out."""
+    objects, shape = scene.objects, scaled_shape(scene.shape, min(_SIDE, max(scene.shape)))
+    similarity = objects.similarity(objects.pixels_at(places)).max(2, keepdims=True)
+    lab, selected = resize(scene.lab, shape), resize(objects.select(similarity)[..., 0], shape) > 0.5
+    spots = np.zeros(shape, bool)
+    spots[tuple((places * shape).astype(int).T)] = True
+    color = typical_color(lab[selected | spots], color)
+    distance = color_distance(lab, color)
+    alike = (selected & (distance < ALIKE)) | spots
+    likely = parts_touching(alike, spots)
+    color = typical_color(lab[likely], color)
+
+    # The other half of an open jacket lies beyond a shirt. Another cap lies beyond a wall or a third cap.
+    between = (resize(similarity[..., 0], shape) > _RELATED) & ~eroded(selected, _STRAP) & dilated(likely, _GAP)
+    for part in largest_parts(alike & ~likely & parts_touching(dilated(alike, _STRAP) | between, spots)):
+        if color_distance(np.median(lab[part], axis=0), color) < SAME_DYE:
+            likely |= part
+
+    # The backbone misses cuffs and corners. They have the object's colour, and unlike a backdrop they are small.
+    possible = dilated(likely, OUTLINE_ERROR) | parts_touching(selected & (distance < DOUBTFUL), likely)
+    for part in largest_parts(parts_touching((distance < SAME_DYE) & ~likely, dilated(likely, 0))):
+        if part.sum() < _SMALL_PART * likely.sum():
+            possible |= part
+    return RoughObject(likely, possible, color, places)
