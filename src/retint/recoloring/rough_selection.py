@@ -65,7 +65,7 @@ def object_under(scene: Scene, mask: Floats) -> RoughObject:
 def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
     """The backbone also selects other things of the same kind. Colour and connectedness sort them out."""
     objects, shape = scene.objects, scaled_shape(scene.shape, min(_SIDE, max(scene.shape)))
-    similarity = objects.similarity(objects.pixels_at(places)).max(2, keepdims=True)
+    similarity = scene.similarity_to(places)
     lab, selected = resize(scene.lab, shape), resize(objects.select(similarity)[..., 0], shape) > 0.5
     spots = np.zeros(shape, bool)
     spots[tuple((places * shape).astype(int).T)] = True

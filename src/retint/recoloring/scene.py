@@ -95,6 +95,11 @@ class Scene:
         across = (left + (np.arange(columns) + 0.5) / columns * (right - left)) * width
         return plane[np.ix_(down.astype(int), across.astype(int))]
 
+    def similarity_to(self, places: Floats) -> Floats:
+        """(rows, columns, 1) on the grid of `objects`: each pixel's greatest similarity to (n, 2) places."""
+        seeds = self.objects.pixels_at((np.column_stack(self.pixels_at(places)) + 0.5) / self.shape)
+        return np.asarray(self.objects.similarity(seeds).max(2, keepdims=True))
+
     def color_at(self, place: Floats) -> Floats:
         """The typical CIELAB around a place."""
         y, x = (int(each[0]) for each in self.pixels_at(place[None]))

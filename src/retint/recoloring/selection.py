@@ -17,6 +17,8 @@ _CORE = 0.04
 """Pixels this far inside a rough outline, as a share of the object's size, are examples of the object."""
 _MAYBE_BODY, _SURELY_BODY = 0.3, 0.5
 """Scores of skin or hair."""
+_UNRELATED = 0.35
+"""A pixel that is less similar to the spots is no example."""
 _LANDMARKS, _KERNEL_WIDTH, _RIDGE = 64, 0.5, 3e-4
 
 # All evidence is in log odds.
@@ -40,6 +42,8 @@ def snap_to_edges(view: Scene, rough: RoughObject) -> Array:
     inside = eroded(likely & (distance < ALIKE), _CORE) & (body < _MAYBE_BODY)
     deviation = color_deviation(view.lab, few(view.lab[inside if inside.any() else likely]))
     outside = ~possible | (distance > UNLIKE) | (body > _SURELY_BODY)
+    if rough.places is not None:  # close up, the backbone can tell trousers from shoes of the same colour
+        inside &= resize(view.similarity_to(rough.places)[..., 0], view.shape) > _UNRELATED
     score = resize(_classify(view.objects, inside & (deviation < _USUAL), outside), view.shape)
 
     shape = _SHAPE_WEIGHT * (score.clip(0, 1) - 0.5)
@@ -86,6 +90,9 @@ def _claim_patch(evidence: Floats, view: Scene, place: Floats, reach: float) -> 
 def _with_leftovers(field: RandomField, mask: Array, shape: Floats, distance: Floats, allowed: Array) -> Array:
     """A missed corner or deep fold would keep the old colour. It joins if that colour is not found further out."""
     near = dilated(mask, OUTLINE_ERROR) & allowed
-    evidence = np.minimum(shape, 0) - _SURE - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
+    enclosed = ~parts_touching(~mask, ~near)
+    evidence = np.where(enclosed, _SURE, np.minimum(shape, 0) - _SURE) - _LEFTOVER_COLOR_WEIGHT * np.maximum(
+        distance - SAME_DYE, 0
+    )
     evidence = np.where(mask, _CERTAIN, np.where(near, evidence, -_CERTAIN))
     return field.solve(evidence, mask, ~near | (~mask & (distance > ALIKE)), _LEFTOVER_VOTE_LIMIT)
