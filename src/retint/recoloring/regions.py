@@ -25,6 +25,11 @@ def eroded(mask: Array, share: float) -> Array:
     return np.asarray(depth > min(share * np.sqrt(mask.sum()), depth.max() / 2))
 
 
+def opened(mask: Array, radius: float) -> Array:
+    """Without whatever is thinner than twice this many pixels."""
+    return np.asarray(distance_to(distance_to(~mask) > radius) <= radius)
+
+
 def largest_parts(mask: Array) -> list[Array]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     return [labels == label for label in 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])[:_MOST_PARTS]]

@@ -6,7 +6,17 @@ import numpy as np
 
 from retint.core.arrays import Array, Floats
 from retint.core.errors import FitError
-from retint.recoloring.material import ALIKE, DOUBTFUL, SAME_DYE, UNLIKE, color_distance, typical_color
+from retint.recoloring.material import (
+    ALIKE,
+    DOUBTFUL,
+    SAME_DYE,
+    UNLIKE,
+    chromaticity,
+    color_deviation,
+    color_distance,
+    few,
+    typical_color,
+)
 from retint.recoloring.regions import dilated, eroded, largest_parts, parts_touching
 from retint.recoloring.scene import Scene
 from retint.vision.filters import resize, scaled_shape
@@ -18,8 +28,9 @@ _STRAP = 0.04
 """Parts that are within twice this share of the object's size touch, as across a strap."""
 _GAP, _RELATED = 0.8, 0.3
 """Other parts must lie within this share of its size, and what lies between must have this similarity to it."""
-_SMALL_PART = 0.08
-"""Of the object's area."""
+_VIVID_CHROMA, _VIVID_PART, _DULL_PART = 30, 1.0, 0.08
+"""The greatest missed part, as a share of the object's area. Things that touch seldom share a vivid colour by chance."""
+_FAR_DEVIATION = 4.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +77,7 @@ def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
     """The backbone also selects other things of the same kind. Colour and connectedness sort them out."""
     objects, shape = scene.objects, scaled_shape(scene.shape, min(_SIDE, max(scene.shape)))
     similarity = scene.similarity_to(places)
-    lab, selected = resize(scene.lab, shape), resize(objects.select(similarity)[..., 0], shape) > 0.5
+    lab, selected = resize(scene.lab, shape), resize(objects.select(similarity)[..., 0], shape) > 0.25
     spots = np.zeros(shape, bool)
     spots[tuple((places * shape).astype(int).T)] = True
     color = typical_color(lab[selected | spots], color)
@@ -81,9 +92,15 @@ def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
         if color_distance(np.median(lab[part], axis=0), color) < SAME_DYE:
             likely |= part
 
-    # The backbone misses cuffs and corners. They have the object's colour, and unlike a backdrop they are small.
-    possible = dilated(likely, OUTLINE_ERROR) | parts_touching(selected & (distance < DOUBTFUL), likely)
-    for part in largest_parts(parts_touching((distance < SAME_DYE) & ~likely, dilated(likely, 0))):
-        if part.sum() < _SMALL_PART * likely.sum():
+    # The backbone misses sleeves and brims. They continue the object's colour, and unlike a backdrop they end.
+    possible = parts_touching(selected & (distance < DOUBTFUL), likely)
+    deviation = color_deviation(lab, few(lab[likely]))
+    continued = parts_touching((distance < ALIKE) & (deviation < _FAR_DEVIATION) & ~likely, dilated(likely, 0))
+    is_vivid, area = np.hypot(*chromaticity(color)) > _VIVID_CHROMA, likely.sum()
+    for part in largest_parts(continued):
+        if part.sum() < area * (_VIVID_PART if is_vivid else _DULL_PART):
             possible |= part
+            if is_vivid and color_distance(np.median(lab[part], axis=0), color) < SAME_DYE:
+                likely |= part
+    possible |= dilated(likely, OUTLINE_ERROR)
     return RoughObject(likely, possible, color, places)

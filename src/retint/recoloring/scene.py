@@ -1,6 +1,6 @@
 """The small copy of a photo on which objects are chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -58,7 +58,8 @@ class Scene:
 
     @cached_property
     def objects(self) -> ObjectMap:
-        return ObjectMap.from_prior(self._prediction)
+        # Its guess at where skin is would cut holes into brown and orange things. Here the colours are known.
+        return replace(ObjectMap.from_prior(self._prediction), skin=None)
 
     @cached_property
     def body(self) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from retint.core.arrays import Array, Floats
 from retint.recoloring.material import ALIKE, DOUBTFUL, SAME_DYE, UNLIKE, color_deviation, color_distance, few
 from retint.recoloring.random_field import RandomField
-from retint.recoloring.regions import dilated, eroded, parts_touching
+from retint.recoloring.regions import dilated, eroded, opened, parts_touching
 from retint.recoloring.rough_selection import OUTLINE_ERROR, RoughObject
 from retint.recoloring.scene import Scene
 from retint.vision.filters import resize
@@ -15,6 +15,8 @@ f32 = np.float32
 
 _CORE = 0.04
 """Pixels this far inside a rough outline, as a share of the object's size, are examples of the object."""
+_PRINT = 0.025
+"""Thinner strokes of another colour may be prints, which do not show that the object ends there."""
 _MAYBE_BODY, _SURELY_BODY = 0.3, 0.5
 """Scores of skin or hair."""
 _UNRELATED = 0.35
@@ -37,11 +39,12 @@ def snap_to_edges(view: Scene, rough: RoughObject) -> Array:
     """The object's pixels as booleans, without prints of another colour."""
     likely, possible = view.cut(rough.likely), view.cut(rough.possible)
     allowed = (view.opacity > 0) & (possible if rough.places is None else True)
+    size = np.sqrt(likely.sum())
     distance = color_distance(view.lab, rough.color)
     body = _other_body_parts(view, likely if rough.places is None else view.pixels_at(rough.places))
     inside = eroded(likely & (distance < ALIKE), _CORE) & (body < _MAYBE_BODY)
     deviation = color_deviation(view.lab, few(view.lab[inside if inside.any() else likely]))
-    outside = ~possible | (distance > UNLIKE) | (body > _SURELY_BODY)
+    outside = ~possible | opened(distance > UNLIKE, _PRINT * size) | (body > _SURELY_BODY)
     if rough.places is not None:  # close up, the backbone can tell trousers from shoes of the same colour
         inside &= resize(view.similarity_to(rough.places)[..., 0], view.shape) > _UNRELATED
     score = resize(_classify(view.objects, inside & (deviation < _USUAL), outside), view.shape)
@@ -49,16 +52,17 @@ def snap_to_edges(view: Scene, rough: RoughObject) -> Array:
     shape = _SHAPE_WEIGHT * (score.clip(0, 1) - 0.5)
     if rough.places is None:
         shape += np.where(likely, _MASK_WEIGHT, -_MASK_WEIGHT)
-    evidence = shape - _COLOR_WEIGHT * np.maximum(distance - DOUBTFUL, 0) - np.clip(deviation - _USUAL, 0, _MOST_DOUBT)
+    doubt = np.clip(deviation - _USUAL, 0, _MOST_DOUBT)
+    evidence = shape - doubt - _COLOR_WEIGHT * np.maximum(distance - DOUBTFUL, 0)
     for place in () if rough.places is None else rough.places:
-        _claim_patch(evidence, view, place, _PATCH_REACH * np.sqrt(likely.sum()))
+        _claim_patch(evidence, view, place, _PATCH_REACH * size)
     evidence[~allowed] = -_CERTAIN
 
     field = RandomField(view.lab)
     mask = field.solve(evidence, evidence > _SURE, evidence < -_SURE, _VOTE_LIMIT)
     mask = field.solve(evidence, mask, ~mask & (evidence < 0), _VOTE_LIMIT)
     mask = parts_touching(mask, dilated(likely, OUTLINE_ERROR))
-    return _with_leftovers(field, mask, shape, distance, allowed) if mask.any() else likely
+    return _with_leftovers(field, mask, np.minimum(shape, 0) - doubt, distance, allowed) if mask.any() else likely
 
 
 def _other_body_parts(view: Scene, chosen: Array | tuple[Array, Array]) -> Floats:
@@ -87,12 +91,10 @@ def _claim_patch(evidence: Floats, view: Scene, place: Floats, reach: float) -> 
         evidence[parts_touching(patch, (y, x))] = _SHAPE_WEIGHT
 
 
-def _with_leftovers(field: RandomField, mask: Array, shape: Floats, distance: Floats, allowed: Array) -> Array:
+def _with_leftovers(field: RandomField, mask: Array, against: Floats, distance: Floats, allowed: Array) -> Array:
     """A missed corner or deep fold would keep the old colour. It joins if that colour is not found further out."""
     near = dilated(mask, OUTLINE_ERROR) & allowed
     enclosed = ~parts_touching(~mask, ~near)
-    evidence = np.where(enclosed, _SURE, np.minimum(shape, 0) - _SURE) - _LEFTOVER_COLOR_WEIGHT * np.maximum(
-        distance - SAME_DYE, 0
-    )
+    evidence = np.where(enclosed, _SURE, against - _SURE) - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
     evidence = np.where(mask, _CERTAIN, np.where(near, evidence, -_CERTAIN))
     return field.solve(evidence, mask, ~near | (~mask & (distance > ALIKE)), _LEFTOVER_VOTE_LIMIT)
