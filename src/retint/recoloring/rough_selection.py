@@ -29,7 +29,7 @@ _STRAP = 0.04
 _GAP, _RELATED = 0.8, 0.3
 """Other parts must lie within this share of its size, and what lies between must have this similarity to it."""
 _VIVID_CHROMA, _VIVID_PART, _DULL_PART = 30, 1.0, 0.08
-"""The greatest missed part, as a share of the object's area. Things that touch seldom share a vivid colour by chance."""
+"""The greatest missed part, as a share of the object's area. Things seldom share a vivid colour by chance."""
 _FAR_DEVIATION = 4.5
 
 
