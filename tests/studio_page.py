@@ -70,6 +70,7 @@ class StudioPage:
 
     def finished(self, count):
         """Wait until the grid shows this many results."""
+        self.saved()
         expect(self.main.locator(".grid > li[data-state=ready]")).to_have_count(count)
         expect(self.part("grid")).to_have_attribute("aria-busy", "false")
 

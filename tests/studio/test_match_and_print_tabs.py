@@ -64,7 +64,7 @@ def test_a_look_saved_at_half_strength_gives_the_same_picture(matching):
         assert not near(page.preview(), half)
 
 
-def test_a_strength_can_be_set_for_all_photos(matching, tmp_path):
+def test_a_strength_can_be_set_for_all_photos_and_a_drop_may_be_a_new_reference(matching, tmp_path):
     page = matching
     page.drop(save(tmp_path / "crop.png", photo()[20:]))
     page.button("Keep as photos").click()
@@ -74,6 +74,10 @@ def test_a_strength_can_be_set_for_all_photos(matching, tmp_path):
     page.button("peaks.jpg").click()
     expect(page.part("caption")).to_contain_text("peaks.jpg")
     expect(page.main.get_by_label("Strength")).to_have_value("0.4")
+
+    page.drop(save(tmp_path / "cold.png", photo()[..., ::-1]))
+    page.button("Use as references").click()
+    expect(page.part("references").locator(".name")).to_have_text(["cold.png"])
 
 
 def test_the_match_sample_lights_up_partners_in_the_reference(page):

@@ -165,6 +165,7 @@ def test_an_object_shows_its_outline_before_it_is_recoloured(page, tmp_path):
     assert np.array_equal(page.preview(), plain)
 
     page.pick("#1f3a68")
+    expect(page.main.locator(".outline")).to_have_count(0)
     assert np.abs(page.preview()[20, 29] - (31, 58, 104)).max() < 8
     result = page.download("Download photo")
     assert result.name == "ball.recolored.png"

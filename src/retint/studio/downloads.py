@@ -10,7 +10,6 @@ from typing import Any, Literal
 import retint
 from retint import FileError, Notice, Progress, listening
 from retint.batch.naming import result_suffix
-from retint.batch.pipeline import TASK
 from retint.operations.base import Operation
 from retint.studio.files import Files
 from retint.studio.messages import error_text, page_text
@@ -79,7 +78,7 @@ class Downloads:
             if download.cancelled:
                 raise KeyboardInterrupt  # the library stops all its threads for this, as for Ctrl-C
             if isinstance(event, Progress):
-                if event.task != TASK:  # a batch of one file says only "0 of 1"
+                if event.total > 1:  # a single step would only hide the count of photos or frames
                     download.progress = Progress(
                         page_text(event.task, self._files), event.done, event.total, event.unit
                     )

@@ -80,7 +80,9 @@ class Recipe:
     def treatment(self) -> Treatment:
         if self.edits.treatment:
             return self.edits.treatment
-        if not self.photo.monochrome:
+        if self.photo.coloring == "grey":
+            return "colorize"
+        if self.photo.coloring == "color":
             return "restore" if self._fit_restoration(force=False) else "keep"
         # A badly faded colour print looks toned too. References can colorize without the weights that tell.
         with suppress(MissingError):
@@ -162,5 +164,5 @@ class Recipe:
             return Restorer(strength=self.edits.restore_strength, force=self.edits.treatment is not None)
         colorizer = self.steering.colorizer(self.session)
         return colorizer.using(
-            saturation=self.edits.saturation, levels=self.edits.levels, recolor=not self.photo.monochrome
+            saturation=self.edits.saturation, levels=self.edits.levels, recolor=self.photo.coloring == "color"
         )

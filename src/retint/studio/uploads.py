@@ -13,11 +13,10 @@ from starlette.requests import ClientDisconnect
 from retint import FileError
 from retint.core.cache import file_digest
 from retint.io.display import preview_bytes
-from retint.studio.file_kinds import MODEL_SUFFIXES, check_slot, model_kind, picture_kind, slot_for
+from retint.studio.file_kinds import MODEL_SUFFIXES, check_slot, coloring_of, model_kind, picture_kind, slot_for
 from retint.studio.pictures import THUMBNAIL_SIDE, image_response, preview_side, still_of
 from retint.studio.session import EVERY_PHOTO, Answer, CurrentSession, Session
 from retint.studio.workspace import Slot, Upload
-from retint.vision.monochrome import is_monochrome
 
 # A wheel carries examples/ inside the package; a checkout has it at its root.
 _HERE = Path(__file__).parent
@@ -48,9 +47,9 @@ async def upload(
 
 
 @router.post("/uploads/move/{slot}")
-def move(session: CurrentSession, slot: Slot, upload_ids: Annotated[list[str], Body()]) -> None:
-    for each in [session.workspace[upload_id] for upload_id in upload_ids]:
-        session.workspace.place(each, check_slot(each, slot))
+def move(session: CurrentSession, slot: Slot, upload_ids: Annotated[list[str], Body()], replace: bool = False) -> None:
+    for number, each in enumerate([session.workspace[upload_id] for upload_id in upload_ids]):
+        session.workspace.place(each, check_slot(each, slot), replace=replace and number == 0)
 
 
 @router.post("/uploads/remove")
@@ -96,7 +95,7 @@ def _admit(session: Session, file_id: str, name: str, folder: str, meant_for: Sl
         small = picture.preview(THUMBNAIL_SIDE)
         session.cache.get("thumbnail", file_id, lambda: image_response(preview_bytes(small)), keep=EVERY_PHOTO)
         kind = picture_kind(path, picture, small, in_folder=bool(folder))
-        added = described(kind, picture.width, picture.height, is_monochrome(small.lab, small.alpha))
+        added = described(kind, picture.width, picture.height, coloring_of(small))
     slot = slot_for(added)
     placed = session.workspace.place(added, slot, replace=replace and slot == meant_for)
-    return {"id": placed.id, "name": name, "kind": placed.kind, "monochrome": placed.monochrome, "slot": slot}
+    return {"id": placed.id, "name": name, "kind": placed.kind, "coloring": placed.coloring, "slot": slot}

@@ -19,6 +19,7 @@ Slot: TypeAlias = Literal[
 ]  # fmt: skip
 """The Photos, Match and Print tabs' places for files. The last two hold a file until the page says what it is for."""
 Kind: TypeAlias = Literal["picture", "video", "colorizer", "look", "correction", "lut", "hald-like", "layer-like"]
+Coloring: TypeAlias = Literal["grey", "toned", "color"]
 
 _SINGLE_SLOTS = ("colorizer", "look", "scan", "correction", "print-photo", "layer")
 _UNDO_STEPS = 200
@@ -37,7 +38,7 @@ class Upload:
     kind: Kind
     width: int = 0
     height: int = 0
-    monochrome: bool = False
+    coloring: Coloring = "color"
 
 
 @dataclass

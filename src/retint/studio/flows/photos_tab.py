@@ -31,7 +31,7 @@ def learn_steering(session: CurrentSession) -> Answer:
 def download_all(session: CurrentSession) -> Answer:
     photos = session.workspace.all_in("photos")
     recipes = [Recipe.of(session, photo, is_open=False) for photo in photos]
-    return session.downloads.start(archive_name(photos), partial(write_archive, recipes))
+    return session.downloads.start(archive_name(photos), partial(write_archive, recipes, session.files))
 
 
 @router.post("/download/model")
@@ -101,7 +101,7 @@ def load_layer(session: CurrentSession, photo: str, layer: str) -> None:
         patches = trace_layer(Picture.open(session.workspace[layer].path), target)
     finally:
         session.workspace.remove([layer])
-    settings = {} if target.monochrome else {"treatment": "colorize"}
+    settings = {} if target.coloring == "grey" else {"treatment": "colorize"}
     session.workspace.change(target, Change(settings=settings, put=[*patches]))
 
 

@@ -69,7 +69,8 @@ def chart_preview(session: CurrentSession) -> Response:
 def prepare(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
     with session.reporting("print") as notices:
         correction = recipe.correction()
-    answer: Answer = {"notices": notices, "verdict": saved_verdict(correction.facts), "facts": correction.facts}
+    facts = correction.facts
+    answer: Answer = {"notices": notices, "verdict": saved_verdict(facts), "intent": facts.get("intent")}
     if not recipe.is_saved:
         report = print_report(correction)
         answer |= {"measurements": report.measurements(), "figures": list(report.figures())}

@@ -1,7 +1,8 @@
 // Talking to the server. Addresses are relative, so each carries the secret in the page's own.
 
-const STOPPED = "The studio has stopped. Start it again, and use the page that it opens. Your hints are kept.";
-const REPLACED = "This page is from an earlier start of the studio. Use the address in the studio's terminal.";
+const STOPPED =
+  "The studio has stopped. Start it again, and use the page that it opens. The hints that you gave before are kept.";
+const REPLACED = "The studio is running, but at a new address. Use the one that its terminal shows.";
 const banner = document.getElementById("offline");
 
 /** Rejects with an error that has `offline` set if the server cannot be reached. */

@@ -13,7 +13,8 @@ const QUIET_MS = 1500; // how long the grid leaves the processor to the open pho
 /** The files that steer the colorizer. A saved model takes the place of the references. */
 export const steering = () => String(state.slots.colorizer.length ? state.slots.colorizer : state.slots.references);
 
-const keyOf = (photo) => JSON.stringify(editsOf(photo));
+/** A tile shows the edits that the server has, not those that are still being tried. */
+const keyOf = (photo) => JSON.stringify(photo.edits);
 
 export class Grid {
   #tiles = new Map();

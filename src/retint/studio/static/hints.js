@@ -114,6 +114,7 @@ export class Hints {
   #coloring(color) {
     if (this.#tool !== "point" || !this.#spot) return null;
     this.viewer.reveal(this.#spot);
+    this.#outlines = []; // it would hide the edge, where the result is judged
     return { put: [{ ...(this.#dotAt(this.#spot) ?? newMark(this.#kind, color, this.#spot)), color }] };
   }
 
@@ -183,7 +184,7 @@ export class Hints {
     if (place !== this.#spot) return;
     setText(ui.toolAdvice, ADVICE[this.#kind][this.#tool]);
     if (!Array.isArray(answer)) return isObject && this.#select(null);
-    if (isObject) this.#outlines = answer;
+    if (isObject && !this.#dotAt(place)) this.#outlines = answer;
     const swatch = (color) =>
       colored(
         element("button", { "aria-label": `Use ${color}`, title: color, onclick: () => this.choose(color) }),

@@ -75,7 +75,7 @@ export class Match {
     const added = await slot.upload(found);
     if (slot === this.photos && hadPhotos && added.length && !this.look.current) {
       const text = `Added to the photos to change. Or ${added.length > 1 ? "are they" : "is it"} meant to give the look?`;
-      askIfReferences(added, text, "match-references");
+      askIfReferences(added, text, "match-references", true);
     }
   }
 

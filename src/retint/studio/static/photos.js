@@ -101,8 +101,8 @@ export class Photos {
     if (!added.length) return;
     if (openPhoto()) location.hash = "photos";
     const isCalledSo = found.every(({ folder }) => /\breferences?\b|\brefs?\b/i.test(folder.replaceAll("_", " ")));
-    if (!isCalledSo && (added.length < 2 || !earlier.some((photo) => photo.monochrome))) return;
-    if (added.every((file) => file.kind === "picture" && !file.monochrome)) {
+    if (!isCalledSo && (added.length < 2 || !earlier.some((photo) => photo.coloring !== "color"))) return;
+    if (added.every((file) => file.kind === "picture" && file.coloring === "color")) {
       const text = "The photos that you added are all in colour. Are they references, to steer the grey ones?";
       askIfReferences(added, text, "references");
     }
@@ -114,6 +114,7 @@ export class Photos {
     const hasFiles = ["photos", "references", "colorizer"].some((slot) => state.slots[slot].length);
     const isEmpty = !state.slots.photos.length && !arriving("photos");
     root.dataset.view = photo ? "photo" : hasFiles || !isEmpty ? "grid" : "start";
+    ui.downloadAll.disabled = Boolean(arriving("photos"));
     ui.invitation.hidden = !isEmpty;
     ui.toolbar.hidden = ui.grid.hidden = isEmpty;
     ui.references.hidden = Boolean(this.model.current);

@@ -94,7 +94,7 @@ export class Print {
   }
 }
 
-function reportOn(source, isSaved, { verdict, facts, measurements }) {
+function reportOn(source, isSaved, { verdict, intent, measurements }) {
   const loaded =
     source.kind === "correction" ? "Your correction is loaded" : "A lookup table is loaded as the correction";
   const parts = [element("h2", {}, isSaved ? loaded : `Report on ${source.name}`)];
@@ -103,7 +103,7 @@ function reportOn(source, isSaved, { verdict, facts, measurements }) {
     const sentences = [verdict.prints, verdict.correction, verdict.advice].map((text) => element("p", {}, text));
     parts.push(grade, element("div", { class: "verdict" }, ...sentences));
   }
-  if (isSaved) parts.push(element("p", {}, [INTENTS[facts.intent], NEXT_STEP].filter(Boolean).join(" ")));
+  if (isSaved) parts.push(element("p", {}, [INTENTS[intent], NEXT_STEP].filter(Boolean).join(" ")));
   if (measurements) {
     const rows = Object.entries(measurements).map(([name, value]) =>
       element("div", {}, element("dt", {}, name), element("dd", {}, value)),

@@ -22,10 +22,13 @@ export function askAboutUndecided(openPhoto) {
     for (const file of waiting) {
       const once = (action) => () => {
         answered.add(file.id);
-        action().catch(showError);
+        action().catch((error) => {
+          showError(error);
+          answered.delete(file.id);
+        });
         ask();
       };
-      const owner = file.kind === "layer-like" && photoNamedBy(file);
+      const owner = file.kind === "layer-like" && !document.hidden && photoNamedBy(file);
       if (owner) return once(() => loadLayer(owner, file))();
       const [text, answers] = file.kind === "layer-like" ? aboutLayer(file, openPhoto()) : aboutTable(file);
       if (asked.get(file.id)?.text === text) continue;
@@ -65,10 +68,10 @@ function aboutTable(file) {
 }
 
 /** Offer to move files that were added as photos. */
-export function askIfReferences(files, text, slot) {
+export function askIfReferences(files, text, slot, replace = false) {
   const actions = {
     "Use as references": () =>
-      move(files, slot)
+      move(files, slot, replace)
         .catch(showError)
         .then(() => toast.close()),
     "Keep as photos": () => toast.close(),

@@ -22,7 +22,8 @@ const batches = new Set();
 
 const idsOf = (files) => files.map((file) => file.id);
 
-export const move = (files, slot) => send("POST", `uploads/move/${slot}`, idsOf(files));
+export const move = (files, slot, replace = false) =>
+  send("POST", `uploads/move/${slot}?replace=${replace}`, idsOf(files));
 
 export const remove = (files) => send("POST", "uploads/remove", idsOf(files)).catch(showError);
 
