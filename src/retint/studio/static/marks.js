@@ -2,7 +2,7 @@
 
 import { svgElement } from "./dom.js";
 
-export const POINT_SIZE = 0.012; // as a share of the photo's longer side, like every size here
+const POINT_SIZE = 0.012; // as a share of the photo's longer side, like every size here
 const RIM = 0.004;
 const pen = new OffscreenCanvas(1, 1).getContext("2d");
 

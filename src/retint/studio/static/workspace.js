@@ -21,7 +21,6 @@ export const on = (event, listener) => listeners[event].push(listener);
 export const announce = (event = "change") => listeners[event].forEach((listener) => listener());
 
 export const filesIn = (slot) => state.slots[slot].map((id) => uploads.get(id));
-export const fileIn = (slot) => filesIn(slot)[0];
 
 export const sync = oneAtATime(async () => {
   const { workspace, progress, downloads } = await call("GET", `state?since=${state.revision}`);
