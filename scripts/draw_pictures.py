@@ -1,4 +1,4 @@
-"""Make the colorizing and restoring pictures of the README and the manual from the sample photos."""
+"""Make the pictures of the README and the manual from the sample photos."""
 
 from pathlib import Path
 
@@ -38,3 +38,7 @@ draw(
     [retint.colorize(peaks), retint.colorize(peaks, like=EXAMPLES / "references"), EXAMPLES / "peaks.jpg"],
 )
 draw("restore.jpg", restored)
+
+photo, sunset, ridge = (EXAMPLES / name for name in ("peaks.jpg", "references/sunset.jpg", "references/ridge.jpg"))
+draw("match.jpg", [photo, sunset, retint.match(photo, like=sunset)])
+draw("segment.jpg", [retint.segment(photo, like=ridge).draw()])

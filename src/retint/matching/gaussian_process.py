@@ -59,7 +59,8 @@ class Look:
     """The colours of people and of unpaired objects, which those shifts leave alone."""
 
     def __call__(self, colors: Floats) -> Floats:
-        return apply_look(self.weights, colors) + _memberships(colors, self.centres, self.bystanders) @ self.shifts.T
+        own = _memberships(colors, self.centres, self.bystanders) @ self.shifts.T
+        return np.asarray(apply_look(self.weights, colors) + own)
 
 
 def infer_look(observations: list[Observation], objects: list[SceneObject]) -> Look:

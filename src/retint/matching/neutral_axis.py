@@ -60,4 +60,4 @@ def _grey(colors: Floats, votes: Floats, lightness: float) -> tuple[Floats, floa
 
 def _shading(lightness: Floats) -> Floats:
     """A coloured light's tint grows with L* + 16."""
-    return (lightness + 16) / 76
+    return np.asarray((lightness + 16) / 76)

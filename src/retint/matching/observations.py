@@ -52,7 +52,7 @@ _LEAST_NOISE = 0.22
 _THING_TAILS, _OTHER_TAILS, _NO_TAILS = 1.25, 6, 1000
 """Degrees of freedom of Student's t. A thing's partner is often of another colour altogether."""
 
-_BLACK_NOISE, _WHITE_NOISE, _GREY_NOISE = (3.4, 2.5), (4.5, 2.5), 0.6
+_BLACK_NOISE, _WHITE_NOISE, _GREY_NOISE = (3.4, 2.5), (4.5, 2.5), 0.9
 """Of the ends in lightness and in tint, and of the greys as a multiple of their own errors."""
 _WHITE_SLACK = 8
 """Ordinary photos' whites differ by this much in lightness, so only the rest of a difference is a look."""
