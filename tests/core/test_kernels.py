@@ -28,3 +28,16 @@ def test_a_full_disk_or_a_cut_cache_costs_only_compiling(tmp_path):
     [index] = tmp_path.glob("__pycache__/*.nbi")
     index.write_bytes(index.read_bytes()[:40])
     assert [run(tmp_path), run(tmp_path)] == ["42 0", "42 1"]
+
+
+def test_a_cached_kernel_allocates_and_raises_without_the_compiler(tmp_path):
+    (tmp_path / "loop.py").write_text(
+        "import numpy\nfrom retint.core.kernels import kernel\n@kernel\ndef double(x):\n"
+        "    return 2 * numpy.ones(x).sum()\n"
+    )
+    assert run(tmp_path) == "42.0 0"
+    checks = (
+        "import contextlib, sys, loop\nwith contextlib.suppress(ValueError): loop.double(-1); sys.exit(1)\n"
+        "assert 'numba.cpython.heapq' not in sys.modules"
+    )
+    assert run(tmp_path, checks) == "42.0 1"

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from retint.core.progress import notice
 
@@ -21,9 +22,12 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, but a full disk or a damaged entry costs only time."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own method first imports the whole compiler, and SciPy if it is there: 0.2 s and 40 MB or more.
+        # Machine code that hashes no strings needs only the runtime.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except (OSError, EOFError, pickle.UnpicklingError):
             with suppress(OSError):
                 self.flush()
