@@ -73,11 +73,13 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
     for _ in range(_MEDIAN_STEPS):
         distances = squared_distances(colors, palette)
         np.sqrt(np.add(distances, f32(_MEDIAN_SOFTNESS**2), out=distances), out=distances)
-        pulls = (probabilities / distances) @ weighted_palette
+        spread = np.einsum("ij,ij->i", probabilities, distances)
+        pulls = np.divide(probabilities, distances, out=distances) @ weighted_palette
+        del distances  # as large as the histograms, and the peak of the process's memory
         away = colors - toning
         away /= np.sqrt(np.einsum("ij,ij->i", away, away) + f32(_TONING_SOFTNESS**2))[:, None]
         colors = (pulls[:, :2] + f32(boldness.variety) * total * away) / pulls[:, 2:]
-    return colors.reshape(*grey.shape, 2), np.einsum("ij,ij->i", probabilities, distances).reshape(grey.shape)
+    return colors.reshape(*grey.shape, 2), spread.reshape(grey.shape)
 
 
 def smooth_surfaces(posterior: ColorPosterior, colors: Floats) -> Floats:

@@ -3,8 +3,6 @@
 from io import BytesIO
 from typing import Any, Literal
 
-from PIL import Image
-
 from retint.core.arrays import Pixels
 
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -16,6 +14,8 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 
 def encode(pixels: Pixels, format: Literal["jpeg", "png", "webp"]) -> bytes:
     """From uint8 grey, RGB or RGBA."""
+    from PIL import Image  # most runs never need it
+
     encoded = BytesIO()
     Image.fromarray(pixels).save(encoded, format, **_SETTINGS[format])
     return encoded.getvalue()

@@ -1,6 +1,5 @@
 """Telling grey and toned pictures from colour ones, by a tiny network that `training/monochrome` fits."""
 
-import os
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import bounds_of, find_photograph
 from retint.vision.planes import stretched
 from retint.vision.toning import SIDE, residual_correlation, shrink_along_toning, toning_statistics
-from retint.vision.weights import FILE_NAME, REPOSITORY, REVISION
+from retint.vision.weights import has_weights
 
 f32 = np.float32
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -96,13 +95,10 @@ def _network() -> dict[str, Array]:
 
 def _expected_colors(lightness: Floats) -> Floats | None:
     """The prior's a*b*, or None if the backbone's weights are not on this machine."""
-    # Few pictures come this far, and these imports are slow.
-    from huggingface_hub import try_to_load_from_cache
-
+    # Few pictures come this far.
     from retint.vision.prior import predict_prior
 
-    downloaded = isinstance(try_to_load_from_cache(REPOSITORY, FILE_NAME, revision=REVISION), str)
-    if not (downloaded or os.environ.get("RETINT_WEIGHTS")):
+    if not has_weights():
         return None
     try:
         return predict_prior(stretched(lightness.copy()), tokens=_PRIOR_TOKENS).mean

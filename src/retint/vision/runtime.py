@@ -1,6 +1,8 @@
 """Running networks on ONNX Runtime."""
 
+import ctypes
 import os
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -34,6 +36,7 @@ class Network:
 
 
 def _open_session(path: Path, weights: dict[str, Array]) -> Any:
+    _release_freed_memory()
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
     import onnxruntime
 
@@ -49,3 +52,9 @@ def _open_session(path: Path, weights: dict[str, Array]) -> Any:
     if weights:
         options.add_external_initializers(list(weights), values)  # the session copies them
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def _release_freed_memory() -> None:
+    """glibc keeps what each thread has freed, and a new session would add to those 30 MB, not reuse them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -35,6 +35,11 @@ def weights_path() -> Path:
     return path
 
 
+def has_weights() -> bool:
+    """Whether `weights_path` would download nothing."""
+    return bool(os.environ.get("RETINT_WEIGHTS")) or _cached_path().is_file()
+
+
 def read_weights(path: Path, *prefixes: str) -> dict[str, Floats]:
     """The arrays whose names begin so. Reading a part at a time keeps the whole file out of memory."""
     try:
@@ -49,11 +54,14 @@ def read_weights(path: Path, *prefixes: str) -> dict[str, Floats]:
 
 @cache
 def _from_hub() -> Path:
+    return _cached_path() if _cached_path().is_file() else _download()
+
+
+def _cached_path() -> Path:
     # The cache's layout is documented, and importing the hub's own lookup takes a quarter of a second.
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    cached = Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE_NAME)
-    return cached if cached.is_file() else _download()
+    return Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE_NAME)
 
 
 def _download() -> Path:
