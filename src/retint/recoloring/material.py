@@ -20,7 +20,7 @@ _NEUTRAL_RANGE, _VIVID_RANGE, _VIVID_CHROMA = 32, 80, 40
 """The usual reach of shading in L*. Only lightness tells greys apart, so they get less."""
 _LEAST_SPREAD, _DOUBLING_STEP = 1.2, 60
 """Of a material's chromaticity, and the step in L* from its typical shade at which the spread is twice as wide."""
-_LEAST_SHARE = 0.06
+_LEAST_SHARE = 0.035
 """Saturation also varies by this share of itself."""
 _LIGHT_SPREAD = 6
 """In L*, for greys that are lighter than the samples: chromaticity cannot tell them from a dull material."""
@@ -45,7 +45,8 @@ def color_distance(lab: Floats, color: Floats) -> Floats:
         lightness - color[0],
         np.clip(np.minimum(along / np.minimum(shading, 1), 2 * chroma) / _VIVID_CHROMA, 0, 1),
     )
-    by_hue = across / (noise + (_HUE_SPREAD + _SUN_AND_SHADE * np.maximum(step, 0)) * np.maximum(along, 0))
+    spread = _HUE_SPREAD * (1 + _fold_depth(lab, color)) + _SUN_AND_SHADE * np.maximum(step, 0)
+    by_hue = across / (noise + spread * np.maximum(along, 0))
     by_lightness = step / (_NEUTRAL_RANGE + (_VIVID_RANGE - _NEUTRAL_RANGE) * vividness)
     return np.asarray(np.sqrt(by_chroma**2 + by_hue**2 + by_lightness**2), f32)
 
@@ -65,6 +66,7 @@ def color_deviation(lab: Floats, samples: Floats) -> Floats:
 
     def errors(colors: Floats, line: Floats) -> Floats:
         widening = 1 + np.abs(colors[..., :1] - middle[0]) / _DOUBLING_STEP
+        widening += _fold_depth(colors, middle)[..., None]
         return np.asarray((chromaticity(colors) @ turn - terms(colors) @ line) / widening)
 
     line, known = np.array([chromaticity(middle) @ turn, [0, 0]], f32), terms(samples)
@@ -74,14 +76,28 @@ def color_deviation(lab: Floats, samples: Floats) -> Floats:
         spread = np.hypot(1.48 * np.median(np.abs(misses), axis=0), least)
         weighted = known.T / (1 + np.square(misses / spread / 2).sum(1)) ** 2
         line = np.linalg.solve(weighted @ known + np.diag([0, 1]), weighted @ (chromaticity(samples) @ turn))
-    greyness = np.maximum(1 - 2 * np.hypot(lab[..., 1], lab[..., 2]) / _VIVID_CHROMA, 0)
-    too_light = np.maximum(lab[..., 0] - span[1], 0) * greyness / _LIGHT_SPREAD
-    return np.asarray(np.hypot(np.linalg.norm(errors(lab, line.astype(f32)) / spread, axis=-1), too_light), f32)
+    deviation = np.linalg.norm(errors(lab, line.astype(f32)) / spread, axis=-1)
+
+    # Among colours lighter than the samples, a grey is foreign, and a vivid one is the material with a clipped channel.
+    lighter = np.maximum(lab[..., 0] - span[1], 0) / _LIGHT_SPREAD
+    vividness = np.hypot(lab[..., 1], lab[..., 2]) / _VIVID_CHROMA
+    deviation /= 1 + np.clip(2 * vividness - 2, 0, 1) * np.maximum(lab[..., 0] - middle[0], 0) / (2 * _LIGHT_SPREAD)
+    return np.asarray(np.hypot(deviation, lighter * np.maximum(1 - 2 * vividness, 0)), f32)
+
+
+def _fold_depth(lab: Floats, color: Floats) -> Floats:
+    """Up to 4 for dark colours that are as saturated as the material, and more so than skin.
+
+    A deep fold is lit by the material itself, which turns its hue and deepens it.
+    """
+    least = max(0.8 * np.hypot(*chromaticity(color)), _VIVID_CHROMA)
+    saturated = np.clip((np.linalg.norm(chromaticity(lab), axis=-1) - least) / 10, 0, 1)
+    return np.asarray(4 * saturated * np.clip(1 - (lab[..., 0] + 3) / (color[0] + 3), 0, 1) ** 2, f32)
 
 
 def chromaticity(lab: Floats) -> Floats:
     """(..., 2): the a*b* that colours would have at an L* of 50, but less for dark ones, which are noisy."""
-    return np.asarray(lab[..., 1:] * (80 / (np.maximum(lab[..., :1], 0) + 30)))
+    return np.asarray(lab[..., 1:] * (70 / (np.maximum(lab[..., :1], 0) + 20)))
 
 
 def typical_color(colors: Floats, start: Floats | None = None) -> Floats:

@@ -19,7 +19,7 @@ _OUTLINE_COST, _EDGE_COST = 0.022, 0.09
 """Of a pixel of outline on flat ground, in log odds times the longer side, and the share of that on a sharp edge."""
 _EDGE_STEP, _EDGE_WEIGHTS = 2.8, np.array([2, 1, 1], f32)
 """A step in colour of this size is an edge. Lightness counts double, since cameras blur chroma."""
-_STEPS = 70
+_STEPS = 90
 
 
 class RandomField:
@@ -34,10 +34,13 @@ class RandomField:
         self._votes, self._costs = _ColorVotes(colors), _outline_costs(colors)
         self._flow = np.zeros((2, len(lab) + 1, lab.shape[1] + 1), f32)
 
-    def solve(self, evidence: Floats, inside: Array, outside: Array, limit: float) -> Array:
-        """`evidence` is (height, width) log odds. The two masks vote for and against their colours, up to `limit`."""
-        odds = evidence + self._votes.log_odds(inside, outside).clip(-limit, limit)
-        odds /= _OUTLINE_COST * max(evidence.shape)
+    def votes(self, inside: Array, outside: Array, limit: float) -> Floats:
+        """Log odds up to `limit`, from the pixels of like colour nearby in each of the two masks."""
+        return self._votes.log_odds(inside, outside).clip(-limit, limit)
+
+    def cut(self, evidence: Floats) -> Array:
+        """The mask for (height, width) log odds."""
+        odds = evidence / (_OUTLINE_COST * max(evidence.shape))
         belief = (odds > 0).astype(f32)
         _minimize_variation(belief, self._flow, odds.astype(f32), self._costs, _STEPS)
         return belief > 0.5

@@ -17,7 +17,7 @@ from retint.recoloring.material import (
     few,
     typical_color,
 )
-from retint.recoloring.regions import dilated, eroded, largest_parts, parts_touching
+from retint.recoloring.regions import dilated, eroded, largest_parts, opened, parts_touching
 from retint.recoloring.scene import Scene
 from retint.vision.filters import resize, scaled_shape
 
@@ -28,9 +28,9 @@ _STRAP = 0.04
 """Parts that are within twice this share of the object's size touch, as across a strap."""
 _GAP, _RELATED = 0.8, 0.3
 """Other parts must lie within this share of its size, and what lies between must have this similarity to it."""
-_VIVID_CHROMA, _VIVID_PART, _DULL_PART = 30, 1.0, 0.08
+_VIVID_CHROMA, _VIVID_PART, _DULL_PART = 30, 2.0, 0.08
 """The greatest missed part, as a share of the object's area. Things seldom share a vivid colour by chance."""
-_FAR_DEVIATION = 4.5
+_FAR_DEVIATION, _ROUNDS = 4.0, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,20 +87,28 @@ def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
     color = typical_color(lab[likely], color)
 
     # The other half of an open jacket lies beyond a shirt. Another cap lies beyond a wall or a third cap.
-    between = (resize(similarity[..., 0], shape) > _RELATED) & ~eroded(selected, _STRAP) & dilated(likely, _GAP)
+    likeness = resize(similarity[..., 0], shape)
+    between = (likeness > _RELATED) & ~eroded(selected, _STRAP) & dilated(likely, _GAP)
     for part in largest_parts(alike & ~likely & parts_touching(dilated(alike, _STRAP) | between, spots)):
         if color_distance(np.median(lab[part], axis=0), color) < SAME_DYE:
             likely |= part
 
     # The backbone misses sleeves and brims. They continue the object's colour, and unlike a backdrop they end.
     possible = parts_touching(selected & (distance < DOUBTFUL), likely)
-    deviation = color_deviation(lab, few(lab[likely]))
-    continued = parts_touching((distance < ALIKE) & (deviation < _FAR_DEVIATION) & ~likely, dilated(likely, 0))
-    is_vivid, area = np.hypot(*chromaticity(color)) > _VIVID_CHROMA, likely.sum()
-    for part in largest_parts(continued):
-        if part.sum() < area * (_VIVID_PART if is_vivid else _DULL_PART):
-            possible |= part
-            if is_vivid and color_distance(np.median(lab[part], axis=0), color) < SAME_DYE:
-                likely |= part
+    is_vivid = np.hypot(*chromaticity(color)) > _VIVID_CHROMA
+    largest = likely.sum() * (_VIVID_PART if is_vivid else _DULL_PART)
+    for _ in range(_ROUNDS):  # each part that joins shows more of the material's shades
+        for part in _continuations(lab, likely, color):
+            if part.sum() < largest:
+                possible |= part
+                if is_vivid and np.median(likeness[part]) > _RELATED:
+                    likely |= part
+        color = typical_color(lab[likely], color)
     possible |= dilated(likely, OUTLINE_ERROR)
     return RoughObject(likely, possible, color, places)
+
+
+def _continuations(lab: Floats, mask: Array, color: Floats) -> list[Array]:
+    """The areas that touch a mask and have the colours of its material."""
+    fits = (color_distance(lab, color) < ALIKE) & (color_deviation(lab, few(lab[mask])) < _FAR_DEVIATION)
+    return largest_parts(parts_touching(opened(fits, 1) & ~mask, dilated(mask, 0)))

@@ -19,7 +19,7 @@ _PRINT = 0.025
 """Thinner strokes of another colour may be prints, which do not show that the object ends there."""
 _MAYBE_BODY, _SURELY_BODY = 0.3, 0.5
 """Scores of skin or hair."""
-_UNRELATED = 0.35
+_UNRELATED = 0.25
 """A pixel that is less similar to the spots is no example."""
 _LANDMARKS, _KERNEL_WIDTH, _RIDGE = 64, 0.5, 3e-4
 
@@ -31,6 +31,7 @@ _USUAL, _MOST_DOUBT = 2.5, 3.0
 _SURE, _CERTAIN = 1.5, 20.0
 """At first, only pixels that are sure vote."""
 _VOTE_LIMIT, _LEFTOVER_VOTE_LIMIT, _LEFTOVER_COLOR_WEIGHT = 3.5, 5.0, 4.0
+_INERTIA = 0.35
 _PATCH_REACH, _PATCH_STEP = 0.25, 9
 """A spot with weak evidence claims what it touches within this share of the object's size and this CIELAB distance."""
 
@@ -52,17 +53,24 @@ def snap_to_edges(view: Scene, rough: RoughObject) -> Array:
     shape = _SHAPE_WEIGHT * (score.clip(0, 1) - 0.5)
     if rough.places is None:
         shape += np.where(likely, _MASK_WEIGHT, -_MASK_WEIGHT)
-    doubt = np.clip(deviation - _USUAL, 0, _MOST_DOUBT)
-    evidence = shape - doubt - _COLOR_WEIGHT * np.maximum(distance - DOUBTFUL, 0)
+    doubt = np.maximum(deviation - _USUAL, 0)
+    evidence = shape - np.minimum(doubt, _MOST_DOUBT) - _COLOR_WEIGHT * np.maximum(distance - DOUBTFUL, 0)
     for place in () if rough.places is None else rough.places:
         _claim_patch(evidence, view, place, _PATCH_REACH * size)
     evidence[~allowed] = -_CERTAIN
 
     field = RandomField(view.lab)
-    mask = field.solve(evidence, evidence > _SURE, evidence < -_SURE, _VOTE_LIMIT)
-    mask = field.solve(evidence, mask, ~mask & (evidence < 0), _VOTE_LIMIT)
+    mask = field.cut(evidence + field.votes(evidence > _SURE, evidence < -_SURE, _VOTE_LIMIT))
+    mask = field.cut(evidence + field.votes(mask, ~mask & (evidence < 0), _VOTE_LIMIT))
     mask = parts_touching(mask, dilated(likely, OUTLINE_ERROR))
-    return _with_leftovers(field, mask, np.minimum(shape, 0) - doubt, distance, allowed) if mask.any() else likely
+    if not mask.any():
+        return likely
+    against = np.minimum(shape, 0) - doubt - _SURE
+    mask = _with_leftovers(field, mask, allowed, against, distance, foreign=(distance > ALIKE) | (doubt > 1))
+
+    # Votes can leave an outline on flat ground. Without them it moves on to the nearest edge.
+    settled = field.cut(np.where(mask, _INERTIA + np.maximum(evidence, 0), np.minimum(evidence, 0) / 3 - _INERTIA))
+    return settled if settled.any() else mask
 
 
 def _other_body_parts(view: Scene, chosen: Array | tuple[Array, Array]) -> Floats:
@@ -91,10 +99,13 @@ def _claim_patch(evidence: Floats, view: Scene, place: Floats, reach: float) -> 
         evidence[parts_touching(patch, (y, x))] = _SHAPE_WEIGHT
 
 
-def _with_leftovers(field: RandomField, mask: Array, against: Floats, distance: Floats, allowed: Array) -> Array:
+def _with_leftovers(
+    field: RandomField, mask: Array, allowed: Array, against: Floats, distance: Floats, *, foreign: Array
+) -> Array:
     """A missed corner or deep fold would keep the old colour. It joins if that colour is not found further out."""
     near = dilated(mask, OUTLINE_ERROR) & allowed
     enclosed = ~parts_touching(~mask, ~near)
-    evidence = np.where(enclosed, _SURE, against - _SURE) - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
+    evidence = np.where(enclosed, _SURE, against) - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
     evidence = np.where(mask, _CERTAIN, np.where(near, evidence, -_CERTAIN))
-    return field.solve(evidence, mask, ~near | (~mask & (distance > ALIKE)), _LEFTOVER_VOTE_LIMIT)
+    outside = ~near | (~mask & np.where(enclosed, distance > ALIKE, foreign))
+    return field.cut(evidence + field.votes(mask, outside, _LEFTOVER_VOTE_LIMIT))
