@@ -42,3 +42,6 @@ draw("restore.jpg", restored)
 photo, sunset, ridge = (EXAMPLES / name for name in ("peaks.jpg", "references/sunset.jpg", "references/ridge.jpg"))
 draw("match.jpg", [photo, sunset, retint.match(photo, like=sunset)])
 draw("segment.jpg", [retint.segment(photo, like=ridge).draw()])
+
+suit = EXAMPLES / "portrait.jpg"
+draw("recolor.jpg", [suit, *(retint.recolor(suit, at=(130, 330), to=color) for color in ("#1f4fa0", "#4f6b45"))])

@@ -71,7 +71,7 @@ def repainted(source, *objects):
 
 def test_only_the_chosen_object_changes(before, after):
     assert miss(after, FROM_CENTRE < RADIUS - 2, NAVY) < 1
-    assert np.array_equal(after[FROM_CENTRE > RADIUS + 8], before[FROM_CENTRE > RADIUS + 8])
+    assert np.array_equal(after[FROM_CENTRE > RADIUS + 11], before[FROM_CENTRE > RADIUS + 11])
 
 
 @pytest.mark.parametrize(("old", "new"), [(RED, NAVY), (CREAM, NAVY), (NAVY, CREAM), (GREEN, RED)])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retint.core.arrays import Floats
+from retint.core.arrays import Array, Floats
 
 f32 = np.float32
 
@@ -24,6 +24,7 @@ _LEAST_SHARE = 0.035
 """Saturation also varies by this share of itself."""
 _LIGHT_SPREAD = 6
 """In L*, for greys that are lighter than the samples: chromaticity cannot tell them from a dull material."""
+_EARTH_HUES = 38, 95
 _SAMPLE = 4000
 
 
@@ -110,6 +111,16 @@ def typical_color(colors: Floats, start: Floats | None = None) -> Floats:
         alike = colors[color_distance(colors, start) < ALIKE]
         start = np.median(alike, axis=0) if len(alike) else start
     return start
+
+
+def is_distinctive(color: Floats) -> bool:
+    """Whether a colour is seldom there by chance. Greys are everywhere, and so are the hues of skin, hair and wood."""
+    return bool(np.hypot(*chromaticity(color)) > _VIVID_CHROMA / 2 and not has_earth_hue(color))
+
+
+def has_earth_hue(lab: Floats) -> Array:
+    hue = np.degrees(np.arctan2(lab[..., 2], lab[..., 1]))
+    return np.asarray((hue > _EARTH_HUES[0]) & (hue < _EARTH_HUES[1]))
 
 
 def few(rows: Floats, count: int = _SAMPLE) -> Floats:

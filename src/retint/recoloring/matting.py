@@ -7,18 +7,19 @@ import numpy as np
 
 from retint.color.space import RgbSpace
 from retint.core.arrays import Array, Floats
-from retint.recoloring.material import few
+from retint.recoloring.material import chromaticity, few, has_earth_hue
 from retint.recoloring.regions import distance_to
 from retint.recoloring.scene import Box, Scene, pixel_bounds
 from retint.vision.filters import blur, resize
 
 f32 = np.float32
 
-_MIXED, _SPILL = 2.5, 6.0
-"""How many pixels from the outline a pixel may be mixed, and how far out the object's chroma may have bled."""
+_MIXED, _BLEED, _SPILL = 2.5, 6.0, 9.0
+"""How many pixels from the outline a pixel may be mixed, hold the object's blurred chroma, or be lit by the object."""
 _GREY_CHROMA, _SPILL_COSINE = 10, 0.85
 """A greyer object casts no colour, and a tint further from its hue is the background's own."""
-_DARK_PRINT = 25
+_DARK_PRINT, _SKIN_CHROMA = 25, 30
+"""Below this L* a thin stroke is lettering. Above it, this much of an earth hue may be skin, and is never removed."""
 _HALO_KEPT = 0.4
 """Of the background's detail at the outline. Most of it is the halo of sharpening, which suits only the old colour."""
 _LOCAL_SIGMA = 1.6
@@ -83,9 +84,9 @@ def estimate_matte(view: Scene, mask: Array) -> Matte:
 
 def _spill(lab: Floats, depth: Floats, foreground: Floats, background: Floats) -> Floats:
     """The object's hue in the background beside it, as far as it is missing further out."""
-    beyond = (depth < -_SPILL * 0.7).astype(f32)
-    sums = blur(np.dstack([lab[..., 1:] * beyond[..., None], beyond]), _SPILL * 0.4)
-    near, own = background[..., 1:], foreground[..., 1:]
+    beyond = (depth < -_SPILL).astype(f32)
+    sums = blur(np.dstack([chromaticity(lab) * beyond[..., None], beyond]), _SPILL * 0.43)
+    near, own = chromaticity(background), chromaticity(foreground)
     # Nothing lies beyond a thin stroke. Dark lettering is taken to be neutral, and fingers to be as they are.
     otherwise = near * np.clip(background[..., :1] / _DARK_PRINT - 1, 0, 1)
     far = (sums[..., :2] + f32(1e-3) * otherwise) / (sums[..., 2:] + f32(1e-3))
@@ -93,7 +94,13 @@ def _spill(lab: Floats, depth: Floats, foreground: Floats, background: Floats) -
     hue = own / np.maximum(chroma, f32(_GREY_CHROMA))
     excess = np.sum((near - far) * hue, axis=2, keepdims=True).clip(0, chroma)
     cosine = excess / (np.linalg.norm(near - far, axis=2, keepdims=True) + f32(1e-3))
-    return np.asarray(hue * excess * np.clip((cosine - _SPILL_COSINE) / (0.97 - _SPILL_COSINE), 0, 1))
+    excess *= np.clip((cosine - _SPILL_COSINE) / (0.97 - _SPILL_COSINE), 0, 1)
+    saturation = np.linalg.norm(near, axis=2, keepdims=True)
+    may_be_skin = has_earth_hue(background)[..., None] & (background[..., :1] > _DARK_PRINT) & (own[..., :1] > 0)
+    excess = np.minimum(excess, np.maximum(saturation - _SKIN_CHROMA * may_be_skin, 0))
+    return np.asarray(
+        hue * excess * np.linalg.norm(background[..., 1:], axis=2, keepdims=True) / (saturation + f32(1e-3)), f32
+    )
 
 
 def _purity(depth: Floats) -> Floats:
@@ -133,7 +140,8 @@ def unmix(rgb: Floats, planes: Floats) -> tuple[Floats, Floats, Floats]:
     behind = (1 - share) * rest * np.clip(-depth / f32(_MIXED), _HALO_KEPT, 1)
     tint = (near - far)[:, 1:]
     bled = tint * np.maximum(_dot(behind[:, 1:], tint), 0) / (_dot(tint, tint) + f32(_LEAST_CONTRAST**2))
-    behind[:, 1:] -= (spill + bled) * np.clip((depth + _SPILL) / f32(_MIXED), 0, 1)
+    behind[:, 1:] -= spill * np.clip((depth + _SPILL) / f32(_MIXED), 0, 1)
+    behind[:, 1:] -= bled * np.clip((depth + _BLEED) / f32(_MIXED), 0, 1)
     alpha[edge], front[edge], back[edge] = share, (near + share * rest) @ _FROM_YCC, (far + behind) @ _FROM_YCC
     return alpha, front, back
 

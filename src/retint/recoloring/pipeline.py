@@ -15,7 +15,7 @@ from retint.recoloring.matting import Matte, estimate_matte
 from retint.recoloring.rendering import ObjectPainter
 from retint.recoloring.rough_selection import object_under, objects_at
 from retint.recoloring.scene import Scene
-from retint.recoloring.selection import snap_to_edges
+from retint.recoloring.selection import snap_to_edges, weigh_evidence
 from retint.recoloring.shading import fit_change, in_gamut
 
 _TOLERANCE = 1.0
@@ -31,7 +31,8 @@ def select_objects(scene: Scene, *, places: Floats | None = None, mask: Floats |
     mattes = []
     for rough in objects_at(scene, np.asarray(places)) if mask is None else [object_under(scene, mask)]:
         view = scene.close_up(rough.possible)
-        pixels = snap_to_edges(view, rough)
+        evidence = weigh_evidence(view, rough)
+        pixels = snap_to_edges(view, rough, evidence)
         mattes.append(estimate_matte(view, pixels))
     return mattes
 

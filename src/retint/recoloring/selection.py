@@ -1,9 +1,20 @@
 """Finding an object's exact pixels in its close-up, from what they show and from the object's own colours."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from retint.core.arrays import Array, Floats
-from retint.recoloring.material import ALIKE, DOUBTFUL, SAME_DYE, UNLIKE, color_deviation, color_distance, few
+from retint.recoloring.material import (
+    ALIKE,
+    DOUBTFUL,
+    SAME_DYE,
+    UNLIKE,
+    color_deviation,
+    color_distance,
+    few,
+    is_distinctive,
+)
 from retint.recoloring.random_field import RandomField
 from retint.recoloring.regions import dilated, eroded, opened, parts_touching
 from retint.recoloring.rough_selection import OUTLINE_ERROR, RoughObject
@@ -32,44 +43,64 @@ _SURE, _CERTAIN = 1.5, 20.0
 """At first, only pixels that are sure vote."""
 _VOTE_LIMIT, _LEFTOVER_VOTE_LIMIT, _LEFTOVER_COLOR_WEIGHT = 3.5, 5.0, 4.0
 _INERTIA = 0.35
+"""What holds a pixel to its side while the outline settles."""
 _PATCH_REACH, _PATCH_STEP = 0.25, 9
 """A spot with weak evidence claims what it touches within this share of the object's size and this CIELAB distance."""
 
 
-def snap_to_edges(view: Scene, rough: RoughObject) -> Array:
-    """The object's pixels as booleans, without prints of another colour."""
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What speaks for and against each pixel of a close-up on its own. All are (height, width)."""
+
+    total: Floats
+    """Log odds."""
+    shape: Floats
+    """The part of them that comes from what the pixel shows."""
+    doubt: Floats
+    """How far its colour is beyond the object's usual deviation."""
+    distance: Floats
+    """Its `color_distance` from the object's typical colour."""
+    allowed: Array
+
+
+def weigh_evidence(view: Scene, rough: RoughObject) -> Evidence:
+    """Learn the object's look and colours from its core, and judge each pixel by them."""
     likely, possible = view.cut(rough.likely), view.cut(rough.possible)
-    allowed = (view.opacity > 0) & (possible if rough.places is None else True)
-    size = np.sqrt(likely.sum())
-    distance = color_distance(view.lab, rough.color)
+    size, distance = np.sqrt(likely.sum()), color_distance(view.lab, rough.color)
     body = _other_body_parts(view, likely if rough.places is None else view.pixels_at(rough.places))
     inside = eroded(likely & (distance < ALIKE), _CORE) & (body < _MAYBE_BODY)
-    deviation = color_deviation(view.lab, few(view.lab[inside if inside.any() else likely]))
     outside = ~possible | opened(distance > UNLIKE, _PRINT * size) | (body > _SURELY_BODY)
+    doubt = np.maximum(color_deviation(view.lab, few(view.lab[inside if inside.any() else likely])) - _USUAL, 0)
+    inside &= doubt == 0
     if rough.places is not None:  # close up, the backbone can tell trousers from shoes of the same colour
         inside &= resize(view.similarity_to(rough.places)[..., 0], view.shape) > _UNRELATED
-    score = resize(_classify(view.objects, inside & (deviation < _USUAL), outside), view.shape)
 
-    shape = _SHAPE_WEIGHT * (score.clip(0, 1) - 0.5)
+    score = _classify(view.objects, inside if inside.any() else likely, outside)
+    shape = _SHAPE_WEIGHT * (resize(score, view.shape).clip(0, 1) - 0.5)
+    allowed = view.opacity > 0
     if rough.places is None:
         shape += np.where(likely, _MASK_WEIGHT, -_MASK_WEIGHT)
-    doubt = np.maximum(deviation - _USUAL, 0)
-    evidence = shape - np.minimum(doubt, _MOST_DOUBT) - _COLOR_WEIGHT * np.maximum(distance - DOUBTFUL, 0)
+        allowed &= possible
+    total = shape - np.minimum(doubt, _MOST_DOUBT) - _COLOR_WEIGHT * np.maximum(distance - DOUBTFUL, 0)
     for place in () if rough.places is None else rough.places:
-        _claim_patch(evidence, view, place, _PATCH_REACH * size)
-    evidence[~allowed] = -_CERTAIN
+        _claim_patch(total, view, place, _PATCH_REACH * size)
+    return Evidence(np.where(allowed, total, -_CERTAIN), shape, doubt, distance, allowed)
 
-    field = RandomField(view.lab)
-    mask = field.cut(evidence + field.votes(evidence > _SURE, evidence < -_SURE, _VOTE_LIMIT))
-    mask = field.cut(evidence + field.votes(mask, ~mask & (evidence < 0), _VOTE_LIMIT))
+
+def snap_to_edges(view: Scene, rough: RoughObject, evidence: Evidence) -> Array:
+    """The object's pixels as booleans, without prints of another colour."""
+    field, total, likely = RandomField(view.lab), evidence.total, view.cut(rough.likely)
+    mask = field.cut(total + field.votes(total > _SURE, total < -_SURE, _VOTE_LIMIT))
+    mask = field.cut(total + field.votes(mask, ~mask & (total < 0), _VOTE_LIMIT))
     mask = parts_touching(mask, dilated(likely, OUTLINE_ERROR))
     if not mask.any():
         return likely
-    against = np.minimum(shape, 0) - doubt - _SURE
-    mask = _with_leftovers(field, mask, allowed, against, distance, foreign=(distance > ALIKE) | (doubt > 1))
+    distinctive = is_distinctive(rough.color)
+    mask = _with_leftovers(field, mask, evidence, distinctive=distinctive)
 
     # Votes can leave an outline on flat ground. Without them it moves on to the nearest edge.
-    settled = field.cut(np.where(mask, _INERTIA + np.maximum(evidence, 0), np.minimum(evidence, 0) / 3 - _INERTIA))
+    support = np.maximum(total, distinctive & (evidence.distance < ALIKE))
+    settled = field.cut(np.where(mask, _INERTIA + support, np.minimum(total, 0) / 3 - _INERTIA))
     return settled if settled.any() else mask
 
 
@@ -99,13 +130,18 @@ def _claim_patch(evidence: Floats, view: Scene, place: Floats, reach: float) -> 
         evidence[parts_touching(patch, (y, x))] = _SHAPE_WEIGHT
 
 
-def _with_leftovers(
-    field: RandomField, mask: Array, allowed: Array, against: Floats, distance: Floats, *, foreign: Array
-) -> Array:
-    """A missed corner or deep fold would keep the old colour. It joins if that colour is not found further out."""
-    near = dilated(mask, OUTLINE_ERROR) & allowed
+def _with_leftovers(field: RandomField, mask: Array, evidence: Evidence, *, distinctive: bool) -> Array:
+    """A missed corner or deep fold would keep the old colour. It joins if that colour is not found further out.
+
+    That is proof enough in a hole, or for a distinctive colour. Otherwise it may be a hand, and must fit better.
+    """
+    near, distance = dilated(mask, OUTLINE_ERROR) & evidence.allowed, evidence.distance
     enclosed = ~parts_touching(~mask, ~near)
-    evidence = np.where(enclosed, _SURE, against) - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
-    evidence = np.where(mask, _CERTAIN, np.where(near, evidence, -_CERTAIN))
-    outside = ~near | (~mask & np.where(enclosed, distance > ALIKE, foreign))
-    return field.cut(evidence + field.votes(mask, outside, _LEFTOVER_VOTE_LIMIT))
+    if distinctive:
+        beside, foreign = np.full_like(distance, -1), distance > DOUBTFUL
+    else:
+        beside = np.minimum(evidence.shape, 0) - evidence.doubt - _SURE
+        foreign = (distance > ALIKE) | (~enclosed & (evidence.doubt > 1))
+    odds = np.where(enclosed, _SURE, beside) - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
+    odds = np.where(mask, _CERTAIN, np.where(near, odds, -_CERTAIN))
+    return field.cut(odds + field.votes(mask, ~near | (~mask & foreign), _LEFTOVER_VOTE_LIMIT))

@@ -9,9 +9,11 @@ from retint.core.arrays import Floats
 
 f32 = np.float32
 
-_MATT_POWER, _SHEEN_POWER = 0.7, 0.3
-"""Matt shading scales with L* + 16, and sheen not at all. Cloth has both, so contrast follows these powers:
-the first in the shadows of a material that is made lighter, and the second elsewhere."""
+_MATT_POWER, _SUNLIT_POWER, _SHEEN_POWER = 0.7, 0.5, 0.3
+"""Matt shading scales with L* + 16, and sheen not at all. Cloth has both, so contrast follows a power of that ratio.
+
+The first is for shadows that are made lighter, the second for lights that are made darker, and the third for the rest.
+"""
 _BLACK_LEVEL = 24
 """In a material darker than this L*, the darkest pixels are noise and not black, so they are lifted too."""
 _VIVID_CHROMA = 120
@@ -56,9 +58,10 @@ class ColorChange:
         lift = max(_BLACK_LEVEL - old, 2)
         slope = max(ratio**_MATT_POWER, ratio**_SHEEN_POWER)
         shadows = new * np.minimum((lightness + lift) / (old + lift), 1) ** (slope * (old + lift) / new)
-        rise = np.maximum(lightness - old, 0) * ratio**_SHEEN_POWER
+        gain = min(ratio**_SUNLIT_POWER, ratio**_SHEEN_POWER)
+        rise = np.maximum(lightness - old, 0) * gain
         headroom = (100 - new) / (1 + np.hypot(self.new[1], self.new[2]) / _VIVID_CHROMA)
-        squeeze = max(1 / headroom - 1 / (ratio**_SHEEN_POWER * (101 - old)), 0)
+        squeeze = max(1 / headroom - 1 / (gain * (101 - old)), 0)
         return np.asarray(shadows + rise / (1 + squeeze * rise))
 
 
