@@ -1,8 +1,8 @@
 """Flicker, error and speed of colorizing film, against colorizing each of its frames alone.
 
-    python benchmarks/video_quality.py [CLIP...] [--like REF...] [--frames N]
+    python benchmarks/video_quality.py [CLIP...] [--like REF... | --pretrained] [--frames N]
 
-Each colour clip is greyed and colorized both ways. Without --like, six of its own frames are the references.
+Each colour clip is greyed and colorized both ways. By default, six of its own frames are the references.
 A still from the examples, with fresh simulated grain in each frame, is always among the clips.
 
 Flicker is the mean a*b* change between frames aligned by the colour clip's motion, without cuts and
@@ -46,7 +46,7 @@ def frames_of(path, count=None):
 def unrounded(path):
     """The frames at 16 bits, so that reading them adds no rounding of its own."""
     video = Video.open(path)
-    layout = video.form.layout
+    layout = video.stream_info.layout
     return (layout.to_rgb(planes_of(frame.decoded, layout.dtype), np.dtype("u2")) for frame in video.frames(0))
 
 
@@ -65,7 +65,7 @@ def write_grey(path, frames, grain):
 def colorize_alone(operation, source, target):
     """With film's reader and writer, and frames side by side on all cores. Returns the plans."""
     video, plans = Video.open(source), {}
-    encoding = Encoding.choose(video.form, target.suffix, None, None)
+    encoding = Encoding.choose(video.stream_info, target.suffix, None, None)
 
     def decide(frame):
         return operation.plan(frame.picture())
@@ -117,8 +117,8 @@ def measure(truth, *results):
     return np.mean(flickers, 0), np.mean(errors, 0)
 
 
-def compare(name, truth, references, method, grain=0):
-    operation = retint.Colorizer.fit(references, method=method).using()
+def compare(name, truth, colorizer, grain=0):
+    operation = colorizer.using()
     with tempfile.TemporaryDirectory() as folder, stopping_together():
         grey, alone, film = (Path(folder, f"{stem}.mp4") for stem in ("grey", "alone", "film"))
         write_grey(grey, truth[:8], grain)
@@ -154,16 +154,23 @@ def main():
     parser.add_argument("--like", nargs="+", metavar="REF", help="references, in place of each clip's frames")
     parser.add_argument("--frames", type=int, metavar="N", help="use only the first N of each clip")
     parser.add_argument("--method", help="the colorizing method")
+    parser.add_argument("--pretrained", action="store_true", help="use no references")
     arguments = parser.parse_args()
+
+    def colorizer(references):
+        if arguments.pretrained:
+            return retint.Colorizer.pretrained()
+        return retint.Colorizer.fit(references, method=arguments.method)
+
     still = np.asarray(retint.Picture.open(EXAMPLES / "peaks.jpg"))
     count = min(arguments.frames or 96, 96)
-    compare("grainy still", [still] * count, EXAMPLES / "references", arguments.method, GRAIN)
+    compare("grainy still", [still] * count, colorizer(EXAMPLES / "references"), GRAIN)
     for clip in arguments.clips:
         frames = [
             frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2] for frame in frames_of(clip, arguments.frames)
         ]
         own = [frames[int((number + 0.5) * len(frames) / 6)] for number in range(6)]
-        compare(clip.name, frames, arguments.like or own, arguments.method)
+        compare(clip.name, frames, colorizer(arguments.like or own))
 
 
 if __name__ == "__main__":

@@ -87,6 +87,13 @@ def test_a_hint_stops_at_cuts_and_needs_no_backbone(grounds, local):
     assert all(share_of(RED, hinted[at], disc(*places[at], 8)) > 0.6 for at in range(14, 28))
 
 
+def test_a_hint_outlasts_a_flash(grounds, local):
+    frames = [with_cats(grounds[0], (60 + at, 60)) for at in range(14)]
+    frames[6] = np.full_like(frames[6], 255)
+    result = retint.process_frames(local.using(points=[(60, 60, RED)]), frames)
+    assert all(share_of(RED, result[at], disc(60 + at, 60, 8)) > 0.6 for at in range(7, 14))
+
+
 @needs_ffmpeg
 def test_a_resumed_film_has_the_hints_and_levels_of_an_unbroken_one(tmp_path, grounds, local):
     frames = [with_cats(grounds[0], (40 + at // 3, 60))[::2, ::2] // 2 + 60 for at in range(232)]

@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from retint.io.video.sequence import Sequence
 from retint.io.video.source import Film, Frame
 from retint.video.small_frames import SmallFrame, grid_side, read_small_frames, with_progress
 from retint.vision.components import k_means, nearest
+from retint.vision.cuts import is_same_view
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.motion import optical_flow, standardized
 
@@ -25,6 +27,8 @@ _FLOW_SIDE = 192
 """Small, since a track need only say roughly where to look."""
 _REACH = 500
 """A spot is tracked through so many frames each way, which bounds the memory. Further off, its last place counts."""
+_LONGEST_FLASH = 4
+"""A shot goes on if its view returns after at most so many frames."""
 MOST_SPOTS = 48
 """Of one frame. Painted strokes are thinned to these."""
 _COLOR_SCALE = 40
@@ -70,10 +74,24 @@ def track_hints(operation: ColorizeOperation, film: Film[Frame]) -> list[HintedS
         return []
     frames = read_small_frames(film, 0, grid_side(canvas, operation.detail))
     with closing(with_progress(frames, film, "Following the hints in")) as reported:
-        shots = _tracked_shots(reported, hints, SIDE * operation.detail)
+        shots = _tracked_shots(_without_flashes(reported), hints, SIDE * operation.detail)
     if (count := shots[-1].indices.stop) <= max(hints):
         raise FileError(f"{canvas.name}: a hint is for frame {max(hints) + 1}, but the film ends with frame {count}.")
     return [shot for shot in shots if shot.tracks]
+
+
+def _without_flashes(frames: Iterator[SmallFrame[Frame]]) -> Iterator[SmallFrame[Frame]]:
+    """A flash or a damaged frame looks like two cuts, but must not end a hint. The frame before it stands in for it."""
+    coming, last = deque(islice(frames, _LONGEST_FLASH + 1)), None
+    while coming:
+        if last and coming[0].begins_shot:
+            cuts = (at for at, frame in enumerate(coming) if at and frame.begins_shot)
+            if back := next((at for at in cuts if is_same_view(coming[at].lightness, last.lightness)), 0):
+                for at in range(back):
+                    coming[at] = replace(coming[at], lightness=last.lightness, begins_shot=False)
+                coming[back] = replace(coming[back], begins_shot=False)
+        yield (last := coming.popleft())
+        coming.extend(islice(frames, 1))
 
 
 def _tracked_shots(

@@ -37,14 +37,23 @@ def with_cuts(frames: Iterable[Item], lightness_of: Callable[[Item], Floats]) ->
 
     previous = None
     for frame in frames:
-        lightness = lightness_of(frame)
-        small = standardized(resize(lightness, scaled_shape(lightness.shape, SIDE)))
-        change = (
-            None if previous is None else mismatch(small, previous, optical_flow(small, previous, rough=True)).mean()
-        )
-        waiting.append((frame, change))
+        small = _reduced(lightness_of(frame))
+        waiting.append((frame, None if previous is None else _change(small, previous)))
         previous = small
         if len(waiting) > REACH:
             yield judged()
     while waiting:
         yield judged()
+
+
+def is_same_view(lightness: Floats, other: Floats) -> bool:
+    """Whether motion explains the difference between two frames."""
+    return _change(_reduced(lightness), _reduced(other)) <= _LEAST_CHANGE
+
+
+def _reduced(lightness: Floats) -> Floats:
+    return standardized(resize(lightness, scaled_shape(lightness.shape, SIDE)))
+
+
+def _change(frame: Floats, other: Floats) -> float:
+    return float(mismatch(frame, other, optical_flow(frame, other, rough=True)).mean())
