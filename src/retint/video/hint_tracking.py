@@ -1,7 +1,7 @@
 """A first pass over a film with hints: the shots that they are in, and where motion takes each hinted spot."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -59,8 +59,12 @@ class HintedShot:
     indices: range
     tracks: list[Track]
 
-    def track_from(self, index: int) -> Track | None:
-        return next((track for track in self.tracks if track.index == index), None)
+    def has_hints_at(self, index: int) -> bool:
+        return any(track.index == index for track in self.tracks)
+
+
+def shot_with(index: int, shots: Iterable[HintedShot]) -> HintedShot | None:
+    return next((shot for shot in shots if index in shot.indices), None)
 
 
 def track_hints(operation: ColorizeOperation, film: Film[Frame]) -> list[HintedShot]:

@@ -17,7 +17,7 @@ from retint.core.errors import SkippedError
 from retint.core.progress import notice
 from retint.core.wording import option
 from retint.video.hint_matching import HintMatcher
-from retint.video.hint_tracking import HintedShot
+from retint.video.hint_tracking import HintedShot, shot_with
 from retint.video.keyframes import RESTART_INTERVAL
 from retint.video.prefetch import Starter
 from retint.video.propagation import Keyframe
@@ -53,7 +53,7 @@ class KeyframeEstimator:
         restarts = frame.index % RESTART_INTERVAL == 0
         self._pick_references(frame.lightness, anew=restarts)
         self._enter_shot(frame.index)
-        is_hinted = self._shot is not None and self._shot.track_from(frame.index) is not None
+        is_hinted = self._shot is not None and self._shot.has_hints_at(frame.index)
         colors = self._start(partial(self._colors, self._colorizer, self._matcher, frame))
         return Keyframe(colors, not (restarts or is_hinted), self._operation.colorizer.names_of(self._picked))
 
@@ -64,7 +64,7 @@ class KeyframeEstimator:
             self._picked, self._colorizer = picked, cache(self._start(partial(colorizer.narrowed, picked)))
 
     def _enter_shot(self, index: int) -> None:
-        shot = next((each for each in self._hinted if index in each.indices), None)
+        shot = shot_with(index, self._hinted)
         if shot is not self._shot:
             self._shot = shot
             self._matcher = cache(self._start(partial(HintMatcher, self._operation, shot))) if shot else None

@@ -72,7 +72,7 @@ def colorizing_plans(
         )
         small = read_small_frames(film, restart, grid_side(canvas, operation.detail))
         moving = with_motion(stack.enter_context(prefetch(small, _DECODED_AHEAD)))
-        marked = choose_keyframes(moving, {track.index for shot in hinted for track in shot.tracks})
+        marked = choose_keyframes(moving, hinted)
         estimated = estimator.estimate_keyframes(marked)
         colored = propagate_colors(stack.enter_context(prefetch(estimated, _FOLLOWED_AHEAD)))
         for frame, held in islice(colored, start - restart, None):
