@@ -25,6 +25,7 @@ import numpy as np
 import retint
 from retint.color.space import SRGB
 from retint.core.stopping import stopping_together
+from retint.io.outputs import guard_output
 from retint.io.video.codecs import JOB
 from retint.io.video.encoding import Encoding
 from retint.io.video.frames import planes_of
@@ -77,7 +78,15 @@ def colorize_alone(operation, source, target):
     def render(_):
         return painted_frames(video, lambda start: repeat((decide, None)), 0, paint)
 
-    write_video(target, encoding, render, source=source, tags={JOB: ""}, strip=False, resume=False)
+    write_video(
+        guard_output(target, reads=(source,), overwrite=False),
+        encoding,
+        render,
+        source=source,
+        tags={JOB: ""},
+        strip=False,
+        resume=False,
+    )
     return [plans[index] for index in sorted(plans)]
 
 

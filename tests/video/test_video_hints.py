@@ -56,16 +56,16 @@ def test_a_hint_follows_its_object_both_ways_and_goes_with_it(grounds, pretraine
     frames = [with_cats(grounds[0], place) for place in places]
     result = retint.process_frames(pretrained.using(points=[(*places[29], BLUE, 30)]), frames)
     for frame, place in zip(result[:58], places, strict=False):
-        assert share_of(BLUE, frame, disc(*place, RADIUS - 4)) > 0.7
+        assert share_of(BLUE, frame, disc(*place, RADIUS - 4)) > 0.8
     for frame, place in zip(result, places, strict=True):
-        assert share_of(BLUE, frame, ~disc(*place, RADIUS + 6)) < 0.02
+        assert share_of(BLUE, frame, ~disc(*place, RADIUS + 6)) < 0.04
 
 
 def test_a_hint_comes_back_with_its_object(grounds, pretrained):
     places = [(220 - 4 * abs(at - 35), 60) for at in range(71)]
     frames = [with_cats(grounds[0], place) for place in places]
     result = retint.process_frames(pretrained.using(points=[(*places[0], BLUE)]), frames)
-    assert share_of(BLUE, result[-1], disc(*places[-1], RADIUS - 4)) > 0.7
+    assert share_of(BLUE, result[-1], disc(*places[-1], RADIUS - 4)) > 0.8
 
 
 @pytest.mark.parametrize("second_frame", [1, 40])

@@ -34,6 +34,8 @@ _FEATURE_SHARE = 0.75
 """Of similarity. The rest is the embedding's, which has sharper edges, but joins all things of one likely colour."""
 _LEAST_SIMILARITY = 0.62
 """An object that has moved or turned is typically above 0.7, and another thing in its place below 0.55."""
+_ON_TRACK, _LEAST_SIMILARITY_ON_TRACK = 0.06, 0.5
+"""Within this share of the side from the tracked place, motion supports a weaker match, as of a half-hidden object."""
 _SAME_COLOR = 8
 """Spots whose a*b* are closer do not compete for an object."""
 _TEXTURE_GAIN = 3
@@ -125,11 +127,13 @@ class _Template:
     def find(self, pixels: _Pixels, tracked: Floats) -> tuple[Array, Floats]:
         """The pixels of another frame at which spots are found, and those spots' colours."""
         similarity = pixels.similarity(self.pixels.descriptors[self.seeds])
-        scores = similarity - _NEARNESS * pixels.distances(tracked)
+        distances = pixels.distances(tracked)
+        scores = similarity - _NEARNESS * distances
+        is_alike = similarity > np.where(distances < _ON_TRACK, _LEAST_SIMILARITY_ON_TRACK, _LEAST_SIMILARITY)
         found, spots = [], []
         for spot, candidates in enumerate(np.argsort(-scores)[:, :_CANDIDATES]):
             back = nearest(pixels.descriptors[candidates], self.pixels.descriptors)
-            passes = self.members[spot, back] & (similarity[spot, candidates] > _LEAST_SIMILARITY)
+            passes = self.members[spot, back] & is_alike[spot, candidates]
             if passes.any():
                 found.append(candidates[passes.argmax()])
                 spots.append(spot)
