@@ -18,14 +18,8 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
 sys.exit(code)
 """
-_NOT_PASSED_ON = {
-    "PYTHONPATH",  # it would put this checkout in the place of the peer
-    "PYTHONDONTWRITEBYTECODE",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "OPENBLAS_CORETYPE",
-    "RETINT_CACHE_MB",
-}
+SLOWING = {"PYTHONDONTWRITEBYTECODE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENBLAS_CORETYPE"}
+_NOT_PASSED_ON = {*SLOWING, "RETINT_CACHE_MB", "PYTHONPATH"}  # the last would put this checkout in the peer's place
 
 
 @dataclass(frozen=True, order=True)

@@ -19,7 +19,7 @@ import peers
 import previews
 import releases
 from material import Material
-from measuring import call, in_seconds, installed_retint, process, race
+from measuring import SLOWING, call, in_seconds, installed_retint, process, race
 from tables import print_head, print_row
 
 _TARGETS = {part.__name__: part for part in (*releases.PARTS, *peers.PARTS, previews.studio)}
@@ -100,6 +100,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    if slowing := SLOWING & set(os.environ):
+        print(f"Unset {', '.join(sorted(slowing))}, or the calls from Python are slowed.", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"RETINT_CACHE_MB": "0", "RETINT_DATA": folder}
         programs = options.retint, options.peer
