@@ -49,4 +49,4 @@ def _small_copy(picture: Picture) -> Arrays:
 
     if picture.path is None or picture.pages[0].render_plans:
         return make()
-    return cached(digest("reference", REVISION, file_digest(picture.path)), make)
+    return cached(digest("reference", REVISION, file_digest(picture.reads[0])), make)

@@ -8,7 +8,7 @@ import numpy as np
 
 from retint.colormap.pairs import SIDE, lab_image_of
 from retint.core.arrays import Floats
-from retint.core.cache import Arrays, cached, digest, file_digest
+from retint.core.cache import cached, digest, file_digest
 from retint.core.errors import MissingError
 from retint.core.progress import notice
 from retint.core.threads import parallel_map
@@ -30,17 +30,20 @@ _EMBEDDING_VERSION = 1
 
 
 class Gallery:
-    """Pictures with their masks, read when they are asked for. Safe to share between threads."""
+    """Pictures with their masks, read when they are asked for. Safe to share between threads.
 
-    def __init__(self, pictures: Sequence[Picture], masks: Sequence[Picture | None]) -> None:
-        self.pictures, self._masks = pictures, masks
+    With `whole_files`, embeddings are cached by file. That is wrong for a source, which may be any page of its file.
+    """
+
+    def __init__(self, pictures: Sequence[Picture], masks: Sequence[Picture | None], whole_files: bool) -> None:
+        self.pictures, self._masks, self._whole_files = pictures, masks, whole_files
         self.image = image = lru_cache(_HELD_IMAGES)(lambda index: lab_image_of(pictures[index], masks[index]))
         self.patches = lru_cache(_HELD_PATCHES)(lambda index, backbone: describe(image(index), backbone))
         if len(pictures) <= _SHORTLIST:
             parallel_map(image, range(len(pictures)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Gallery, (self.pictures, self._masks)
+        return Gallery, (self.pictures, self._masks, self._whole_files)
 
     def __len__(self) -> int:
         return len(self.pictures)
@@ -68,7 +71,7 @@ class Gallery:
     def embeddings(self) -> Floats:
         """(pictures, d) of unit length: close for pictures of like things, whatever their colours."""
         task = "Reading the pictures" if len(self) > _SHORTLIST else ""
-        return np.array(parallel_map(_embedding, self.pictures, task))
+        return np.array(parallel_map(_cached_embedding if self._whole_files else _embedding, self.pictures, task))
 
 
 def shortlist_couples(sources: Gallery, references: Gallery) -> list[tuple[int, int]]:
@@ -97,8 +100,8 @@ def _spread(count: int) -> list[int]:
 
 
 def _file_digest(picture: Picture) -> str | None:
-    """None for a picture that is not simply a file's."""
-    return file_digest(picture.path) if picture.path and not picture.pages[0].render_plans else None
+    """None for a picture that is not simply a file's. The absolute path also holds on a cluster's worker."""
+    return file_digest(picture.reads[0]) if picture.path and not picture.pages[0].render_plans else None
 
 
 def _content_digest(picture: Picture) -> str:
@@ -109,11 +112,14 @@ def _content_digest(picture: Picture) -> str:
 
 
 def _embedding(picture: Picture) -> Floats:
-    def compute() -> Arrays:
-        lightness = picture.preview(_EMBEDDING_SIDE).lab[..., 0].copy()
-        grey = stretched(lightness[bounds_of(find_photograph(lightness))])
-        tokens = load_backbone().tokens(grey, long_side=_EMBEDDING_TOKENS)
-        return {"embedding": unit_length(unit_length(tokens).mean((0, 1, 2)))}
+    lightness = picture.preview(_EMBEDDING_SIDE).lab[..., 0].copy()
+    grey = stretched(lightness[bounds_of(find_photograph(lightness))])
+    tokens = load_backbone().tokens(grey, long_side=_EMBEDDING_TOKENS)
+    return unit_length(unit_length(tokens).mean((0, 1, 2)))
 
-    known = _file_digest(picture)
-    return (cached(digest("embedding", _EMBEDDING_VERSION, known), compute) if known else compute())["embedding"]
+
+def _cached_embedding(picture: Picture) -> Floats:
+    if not (known := _file_digest(picture)):
+        return _embedding(picture)
+    key = digest("embedding", _EMBEDDING_VERSION, known)
+    return cached(key, lambda: {"embedding": _embedding(picture)})["embedding"]

@@ -80,7 +80,7 @@ class Matcher(Operation):
         references = open_pictures(like)
         masks = [None] * len(references) if like_mask is None else masks_for(references, like_mask)
         self.reads = tuple(path for each in (*references, *masks, self.mask, self.only) if each for path in each.reads)
-        self.references = Gallery(references, masks)
+        self.references = Gallery(references, masks, whole_files=True)
         self.references.prepare()
 
     def learn(self, pictures: list[Picture]) -> Match:
@@ -88,7 +88,7 @@ class Matcher(Operation):
         # A reference that is also in the series would register with itself, and teach no change at all.
         given = {path for picture in self.references.pictures for path in picture.reads}
         pictures = [each for each in pictures if given.isdisjoint(each.reads)] or pictures
-        sources = Gallery(pictures, [self.mask] * len(pictures))
+        sources = Gallery(pictures, [self.mask] * len(pictures), whole_files=False)
         return learn_match(sources, self.references, self.paper, self.keep_lightness, self.seed)
 
     def fit(self, source: Source | Iterable[Source]) -> ColorMap:
