@@ -121,3 +121,16 @@ def test_train_saves_an_old_model_without_its_photos():
     assert main(["train", str(old), "-o", "new.retint"]) == 0
     assert b"ridge.png" in old.read_bytes()
     assert b"ridge.png" not in Path("new.retint").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("train old.retint -o new.retint --trees 3", "keeps its own method"),
+        ("match refs --like refs/0.png --sequence --save look.cube", "Leave out --save or --sequence"),
+        ("calibrate grey.png grey.png -o P.icc --profile p.icc --overwrite", "named for two results"),
+    ],
+)
+def test_options_that_cannot_all_be_met_are_refused(call, cause, capsys):
+    assert run(call) == 2
+    assert cause in capsys.readouterr().err

@@ -17,7 +17,7 @@ from retint.core.errors import RetintError, UsageError, describe_fault
 from retint.core.wording import naming_flags
 
 COMMANDS = {
-    "colorize": "Give grey pictures the colours of similar colour photos.",
+    "colorize": "Give grey and toned pictures colour, with or without reference photos.",
     "train": "Learn a colorizer from colour photos, and save it.",
     "restore": "Mend faded prints, colour casts and lost contrast.",
     "recolor": "Give one object in a photo an exact colour.",

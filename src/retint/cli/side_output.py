@@ -71,6 +71,8 @@ class _Recording(Operation):
 
 def _inputs(arguments: argparse.Namespace, option: str, side_output: str, word: str, takes_series: bool) -> list[Path]:
     """The inputs that an option's extra file is about. `word` is that of the operation."""
+    if arguments.sequence:
+        raise UsageError(f"{option} is for pictures, not for the frames of a film. Leave out {option} or --sequence.")
     inputs = find_inputs(arguments.inputs)
     if len(inputs) > 1 and not takes_series:
         raise UsageError(f"{option} writes one file, so it needs one input, not {len(inputs)}.")

@@ -43,16 +43,17 @@ def run(arguments: Namespace) -> int:
         raise UsageError("Name the correction with -o printer.retint, or a profile with --profile printer.icc.")
     if len(pictures) % 2:
         raise UsageError(f"{pictures[-1]}: it has no scan. Name each original, then the scan of its print.")
-    for one, other in combinations(results, 2):
-        if Path(one).resolve() == Path(other).resolve():
-            raise UsageError(f"{other}: named for two results. Give -o, --profile and --report each its own name.")
 
+    from retint.batch.naming import same_name
     from retint.colormap.color_map import ColorMap
     from retint.io.outputs import guard_output
     from retint.printing.profile import check_profile_request, save_printer_profile
     from retint.printing.verdict import Verdict
     from retint.reports.printing import check_print_report_suffix, print_report
 
+    for one, other in combinations(results, 2):
+        if same_name(Path(one), Path(other)):
+            raise UsageError(f"{other}: named for two results. Give -o, --profile and --report each its own name.")
     saving = lut_options(arguments, output)
     if profile is not None:
         check_profile_request(profile, arguments.method)

@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from retint.cli.colorizer_options import add_training_arguments, train
+from retint.cli.colorizer_options import add_training_arguments, forest_settings, train
 from retint.cli.display import print_json, say
+from retint.core.errors import UsageError
 
 EXAMPLE = """
 retint train beach-photos/ -o beach.retint
@@ -35,6 +36,8 @@ def run(arguments: Namespace) -> int:
     guard_output(arguments.output, overwrite=arguments.overwrite)
     first, *others = arguments.references
     is_saved = not others and first.lower().endswith(".retint")
+    if is_saved and (arguments.method or forest_settings(arguments).chosen()):
+        raise UsageError(f"{first}: a saved model keeps its own method and forest. Train on its photos to change them.")
     colorizer = load_colorizer(first) if is_saved else train(arguments.references, arguments)
     colorizer.save(arguments.output, overwrite=arguments.overwrite)
     names = list(colorizer.names_of(range(len(colorizer.signatures))))
