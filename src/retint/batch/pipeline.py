@@ -10,7 +10,7 @@ from pathlib import Path
 from retint.batch import naming
 from retint.batch.task import Job, Outcome, Status
 from retint.core.errors import FileError, UsageError
-from retint.core.files import PathLike, check_target, identities, remove_abandoned
+from retint.core.files import PathLike, check_path, check_target, identities, remove_abandoned
 from retint.core.progress import Listener, Progress, emit, listening, notice
 from retint.core.stopping import stopping_together
 from retint.core.threads import parallel_map
@@ -134,6 +134,8 @@ def process(
     """
     if on_outcome and not callable(on_outcome):
         raise UsageError(f"on_outcome must be a function that takes an outcome, not {on_outcome!r}.")
+    if output is not None:
+        check_path(output, "The output")
     with listening(progress):
         save_options = SaveOptions(quality, strip, None if output_profile is None else named_profile(output_profile))
         chosen, color_model = _format_and_color_model(format, save_options.profile)

@@ -22,7 +22,7 @@ from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.core.cache import digest, file_digest
 from retint.core.errors import MissingError, SkippedError, UsageError
-from retint.core.files import PathLike
+from retint.core.files import PathLike, check_path
 from retint.core.progress import notice
 from retint.core.threads import parallel_map
 from retint.core.wording import option
@@ -305,6 +305,7 @@ def check_detail(detail: int) -> None:
 
 
 def check_model_suffix(path: PathLike) -> None:
+    check_path(path, "The place to save to")
     if Path(path).suffix.lower() != ".retint":
         raise UsageError(f"{path}: a colorizer is saved as a .retint file. Give the name that ending.")
 

@@ -16,7 +16,7 @@ from retint.colormap.rendering import Layer, LayerPainter
 from retint.colormap.storage import ColorMapping, mapping_arrays, read_mapping
 from retint.core.cache import digest
 from retint.core.errors import UsageError
-from retint.core.files import PathLike
+from retint.core.files import PathLike, check_path
 from retint.core.wording import option
 from retint.io.display import hue_sweep, mime_bundle
 from retint.io.luts.files import ENCODERS, check_lut_size, write_lut
@@ -246,6 +246,7 @@ class ColorMap:
 
 
 def check_map_suffix(path: PathLike) -> PathLike:
+    check_path(path, "The place to save to")
     if Path(path).suffix.lower() not in SUFFIXES:
         raise UsageError(f"{path}: a colour map is saved as {', '.join(SUFFIXES)}. Use one of these endings.")
     return path

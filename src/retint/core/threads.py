@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
 from itertools import count, pairwise
+from numbers import Integral
 from typing import TypeVar
 
 from retint.core.errors import UsageError
@@ -32,8 +33,8 @@ def set_threads(threads: int | None) -> None:
     >>> set_threads(2)
     """
     global _chosen_count
-    if threads is not None and threads < 1:
-        raise UsageError(f"threads must be 1 or more, not {threads}")
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
+        raise UsageError(f"threads must be 1 or more, not {threads!r}.")
     _chosen_count = threads
 
 

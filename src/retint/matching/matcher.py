@@ -21,6 +21,7 @@ from retint.matching.result import Match
 from retint.operations.base import Operation
 from retint.operations.masks import FINE_MASK_SIDE, mask_digest, masks_for, open_mask
 from retint.operations.options import check_method, check_seed, check_strength
+from retint.vision.prior import prior_version
 
 
 class Matcher(Operation):
@@ -69,6 +70,8 @@ class Matcher(Operation):
         paper: PaperOptions | None = None,
         seed: int = 0,
     ) -> None:
+        if not isinstance(paper, PaperOptions | None):
+            raise UsageError(f"paper must be a retint.PaperOptions, not {type(paper).__name__}.")
         if check_method(method) != "paper" and paper is not None:
             raise UsageError(
                 f"The classifier, min-area, polynomial and reject options need {option('method', 'paper')}."
@@ -128,7 +131,8 @@ class Matcher(Operation):
     @cached_property
     def _fingerprint(self) -> str:
         masks = mask_digest(self.mask, SIDE), mask_digest(self.only, FINE_MASK_SIDE)
-        return digest((self.strength, self.seed, self.keep_lightness, self.paper, masks), *self.references.digests())
+        options = self.strength, self.seed, self.keep_lightness, self.paper, masks
+        return digest(prior_version(), options, *self.references.digests())
 
     def __repr__(self) -> str:
         return f"<Matcher {self.method!r}, strength {self.strength:g}>"

@@ -1,5 +1,7 @@
 """Checks of the options that several models share."""
 
+from numbers import Real
+
 import numpy as np
 
 from retint.core.errors import UsageError
@@ -14,8 +16,8 @@ def check_method(method: str) -> str:
 
 
 def check_strength(strength: float) -> float:
-    if not 0 <= strength <= 1:
-        raise UsageError(f"strength must be from 0 to 1, not {strength}. Half strength is 0.5.")
+    if not (isinstance(strength, Real) and 0 <= float(strength) <= 1):
+        raise UsageError(f"strength must be from 0 to 1, not {strength!r}. Half strength is 0.5.")
     return float(strength)
 
 
