@@ -5,11 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from retint.vision.backbone import BLOCKS, WIDTH
+from retint.vision.prior import GREYS_PER_TOKEN
 
 COLORS = 128
 EMBEDDING = 32
-GREYS_PER_TOKEN = 7
-"""The grey picture has this many pixels along each side of a token."""
 _WIDTH, _HEADS, _DEPTH = 192, 3, 3
 _CODE, _HIDDEN = 64, 128
 _TONE_STEPS, _WINDOW = 12, 5

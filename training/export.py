@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from retint.vision.backbone import BLOCKS, WIDTH
-from training.decoder import GREYS_PER_TOKEN, Decoder
+from retint.vision.prior import GREYS_PER_TOKEN
+from training.decoder import Decoder
 
 
 class _OnePicture(nn.Module):
@@ -46,7 +47,7 @@ def write_onnx(
     )
     model = program.model_proto
     model.ir_version = 8
-    # The exporter notes where each node came from, with the paths of this machine.
+    # The exporter notes where each node came from, with local paths.
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.value_info):
         del part.metadata_props[:]
     onnx.save(model, path)

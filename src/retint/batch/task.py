@@ -144,7 +144,7 @@ class Job:
         return Stamp(content, self.operation.word, settings)
 
     def _compare(self, source: Path, target: Path, stamp: Stamp) -> Order | Outcome:
-        """Weigh what has the result's name now. Raises if it is in the way."""
+        """Decide by the file that has the result's name now, if any. Raises if that may not be replaced."""
         check_target(target, (), overwrite=True)
         order = Order(source, target, stamp)
         if not os.path.lexists(target) or (self.overwrite and not self.resume):

@@ -1,4 +1,4 @@
-"""A forest whose leaves hold histograms of a*b*: the engine of all three methods."""
+"""A forest whose leaves hold histograms of a*b*. Each method that learns from references has one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,6 +19,9 @@ from retint.forest.stack import Stack
 from retint.forest.trees import Trees
 
 _BATCH = 16
+"""Examples that are held at once while the leaves are filled."""
+_MOST_BAGS = 16
+"""The trees draw from a pool of at most this many trees' worth of samples, which bounds the memory."""
 
 
 class Stored(Protocol):
@@ -74,7 +77,7 @@ class ColorForest:
             chosen["min_gain"],
             as_in_paper,
         )
-        share = -(-min(chosen["trees"], 16) * chosen["samples"] // len(examples))
+        share = -(-min(chosen["trees"], _MOST_BAGS) * chosen["samples"] // len(examples))
 
         def draw(number: int) -> tuple[Array, Array, Array]:
             example = examples[number]()

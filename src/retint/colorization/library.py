@@ -31,7 +31,7 @@ class Library:
     descriptions: Floats
     """For each photo, a vector that is close for like scenes."""
     patches_of: Callable[[int], Patches]
-    """Photos are studied closely only once they are picked."""
+    """A photo's patches, by its number. They are extracted only once it is picked."""
 
     @classmethod
     def index(cls, references: Sequence[Reference]) -> Self:
@@ -39,7 +39,9 @@ class Library:
             key = digest("scene description", reference.key)
             return cached(key, lambda: {"vector": _describe(reference.decode()[0][..., 0])})["vector"]
 
-        return cls(np.stack(parallel_map(described, references, "Indexing the library")), partial(_studied, references))
+        return cls(
+            np.stack(parallel_map(described, references, "Indexing the library")), partial(_extracted, references)
+        )
 
     def pick(self, lightness: Floats) -> tuple[int, ...]:
         """The numbers of the photos to learn from, most alike first."""
@@ -63,7 +65,7 @@ class Library:
         return cls(stored.array("descriptions", np.float32, count, DIMENSIONS), partial(_stored, patches, ends))
 
 
-def _studied(references: Sequence[Reference], number: int) -> Patches:
+def _extracted(references: Sequence[Reference], number: int) -> Patches:
     return Patches.of(references[number])
 
 

@@ -1,4 +1,4 @@
-"""Asking the references' patches about the patches of another picture."""
+"""Nearest-neighbour votes and a ridge regression, from the references' patches to those of another picture."""
 
 from dataclasses import dataclass
 
@@ -23,12 +23,14 @@ _CUT_OFF = 4
 _RIDGE, _INTERCEPT = 3.0, 0.3
 _UNIT = 170.0
 """The length of the backbone's features, in the units of `Patches.features`."""
+_EXCLUDED_SCORE = -9
+"""Far below any true score, and finite, so that a query with no other keys still gets a vote."""
 _QUERIES_AT_ONCE = 96
 
 
 @dataclass(frozen=True)
 class PatchVotes:
-    """What the references say about some patches. All arrays start with (patches,)."""
+    """The references' predictions for some patches. All arrays start with (patches,)."""
 
     by_tone: Floats
     """(..., 2, TONES, 5), close and wide: a*b*, their difference from the prior's, and the weight of those sums."""
@@ -70,8 +72,7 @@ class PatchIndex:
         """For patches of another picture: their `patch_features`, and their mean stretched grey in 0..1."""
         features = features / f32(_UNIT)
         terms = _with_intercept((features - self._mean) @ self._axes)
-        no_folds = np.full(len(terms), -1), np.zeros(len(self._keys), int)
-        return self._votes(features, terms, grey, terms @ self._ridge, *no_folds)
+        return self._votes(features, terms, grey, terms @ self._ridge)
 
     def ask_out_of_fold(self, rows: Array, folds: Array) -> PatchVotes:
         """For its own patches. No fold votes for itself, or a forest would learn to trust the vote blindly."""
@@ -79,11 +80,12 @@ class PatchIndex:
         for fold in np.unique(folds[rows]):
             own = folds[rows] == fold
             residual[own] = self._terms[rows[own]] @ _solve_ridge(self._moments - self._moments_of(folds == fold))
-        return self._votes(self._features[rows], self._terms[rows], self._grey[rows], residual, folds[rows], folds)
+        return self._votes(self._features[rows], self._terms[rows], self._grey[rows], residual, (folds[rows], folds))
 
     def _votes(
-        self, features: Floats, terms: Floats, grey: Floats, residual: Floats, own_folds: Array, folds: Array
+        self, features: Floats, terms: Floats, grey: Floats, residual: Floats, folds: tuple[Array, Array] | None = None
     ) -> PatchVotes:
+        """`folds` are those of the queries and of the keys. A key does not vote for a query of its own fold."""
         queries, closest = self._points(terms, grey), np.zeros(len(terms), int)
         votes = np.zeros((len(terms), len(_TEMPERATURES), self._values.shape[1]), f32)
 
@@ -91,8 +93,8 @@ class PatchIndex:
             rows = slice(first, first + _QUERIES_AT_ONCE)
             scores = queries[rows] @ self._keys.T
             scores += self._key_offsets
-            if own_folds[0] >= 0:
-                np.putmask(scores, own_folds[rows, None] == folds, -9)
+            if folds is not None:
+                np.putmask(scores, folds[0][rows, None] == folds[1], _EXCLUDED_SCORE)
             closest[rows] = scores.argmax(1)
             _softmax_average(scores, closest[rows], self._values, _TEMPERATURES, votes[rows])
 

@@ -1,4 +1,4 @@
-"""What a method believes about each pixel's colour, and the steps from those histograms to one colour."""
+"""Each pixel's histogram of colours, and the steps from it to one colour."""
 
 from dataclasses import dataclass, replace
 

@@ -73,7 +73,7 @@ def fit_picked(recipe: Recipe, library: Library, picked: frozenset[int]) -> Sema
 
 @dataclass(frozen=True)
 class _Trusted:
-    """Arrays that this revision wrote, and the cache's checksum has vouched for."""
+    """Arrays that need no checks, because this revision wrote them and the cache has verified their checksum."""
 
     arrays: Arrays
 

@@ -1,4 +1,4 @@
-"""The `semantic` method: a forest learns from the references, and the prior speaks where they do not."""
+"""The `semantic` method: a forest learns from the references, and the prior colours what they do not show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _DUPLICATE_PROBES, _DUPLICATE_DISTANCE = 24, 0.12
 
 _BOLDNESS = Boldness(chroma=1.1, variety=0.23)
 _COVERED, _NOVEL = 0.3, 0.7
-"""The novelty up to which the forest has its full say, and from which the prior has all."""
+"""The novelty up to which the references fully cover a pixel, and from which only the prior counts."""
 _IDENTICAL, _DIFFERENT = 0.15, 0.27
 """The novelty up to which a reference's colours are copied, and from which they are not."""
 _PICTURE_SHARE, _PICTURE_PERCENTILE = 0.6, 65

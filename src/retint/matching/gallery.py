@@ -27,6 +27,7 @@ _MOST_COUPLES = 24
 _HELD_IMAGES, _HELD_PATCHES = 16, 48
 _EMBEDDING_SIDE, _EMBEDDING_TOKENS = 320, 12
 _EMBEDDING_VERSION = 1
+"""Raised with any change to the embeddings, so that cached ones are made again."""
 
 
 class Gallery:

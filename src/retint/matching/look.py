@@ -18,6 +18,8 @@ _TO_RGB = np.linalg.inv(_TO_OPPONENT)
 _WARMER, _GREENER = (axis - axis @ _TO_OPPONENT[:, 0] / 100 for axis in np.array([[1, 0, -1], [-0.5, 1, -0.5]]))
 _BLOWN = (0.9, 0.98)
 """Between these values of its lowest channel, a colour turns into a clipped white, which no light tints."""
+_CLIPPING_LOWEST, _CLIPPING_HIGHEST = (0.88, 0.06), (0.97, 0.025)
+"""A colour counts as clipped as its lowest or its highest channel passes the first value, and fully so much later."""
 _FLOW_STEPS = 3
 
 # The usual size of each term, as a standard deviation. Gains and curves are in sRGB's numbers, from 0 to 1.
@@ -59,7 +61,9 @@ def to_lab(opponent: Floats) -> Floats:
 def clipped_share(opponent: Floats) -> Floats:
     """From 0 to 1: how far each colour is at the top of its range, where it no longer shows the light."""
     rgb = opponent @ _TO_RGB
-    return np.asarray(np.maximum((rgb.min(-1) - 0.88) / 0.06, (rgb.max(-1) - 0.97) / 0.025).clip(0, 1))
+    lowest = (rgb.min(-1) - _CLIPPING_LOWEST[0]) / _CLIPPING_LOWEST[1]
+    highest = (rgb.max(-1) - _CLIPPING_HIGHEST[0]) / _CLIPPING_HIGHEST[1]
+    return np.asarray(np.maximum(lowest, highest).clip(0, 1))
 
 
 def look_terms(opponent: Floats) -> Floats:

@@ -61,6 +61,7 @@ _UNRELATED, _FADE = 0.45, 6
 _SKIN_FREEDOM = (12, 3, 3)
 """How far skin may move when the reference shows none to compare it with."""
 _UNKNOWN = 1000
+"""A noise so large that the coordinate counts for nothing."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from retint.vision.components import unit_length
 from retint.vision.filters import resize, shape_of_area
 from retint.vision.mounts import find_photograph
 from retint.vision.planes import stretched
-from retint.vision.prior import decode_features
+from retint.vision.prior import GREYS_PER_TOKEN, decode_features
 from retint.vision.probes import built_in_probes
 
 f32 = np.float32
@@ -76,7 +76,7 @@ def describe(image: LabImage, backbone: Backbone | None) -> Patches:
         return Patches(features, to_opponent(lab), weights, kinds, np.ones(len(cells), f32), cells)
 
     grey = stretched(image.lightness)
-    prior = decode_features(backbone.features(grey, (rows, columns)), grey, stride=7)
+    prior = decode_features(backbone.features(grey, (rows, columns)), grey, stride=GREYS_PER_TOKEN)
     tokens = unit_length(backbone.normalized(prior.features, (9, 12)).reshape(rows * columns, 2, -1)[cells])
     skin, hair = (tokens[:, 1] @ built_in_probes()[name] for name in ("skin", "hair"))
     kinds = np.select([skin > _SKIN_SCORE, skin + hair > _PERSON_SCORE], [SKIN, HAIR], THING)

@@ -1,1 +1,1 @@
-"""What all operations on pictures share: their base class, inputs, masks and option checks."""
+"""What all operations on pictures share: their base class, masks and option checks."""

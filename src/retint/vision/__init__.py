@@ -1,1 +1,1 @@
-"""Feature planes, the backbone, registration and edge-aware filters."""
+"""The backbone and the prior, objects, mounts and toning, registration and motion, and edge-aware filters."""

@@ -10,6 +10,7 @@ import numpy as np
 from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
 from retint.core.threads import parallel_map
+from retint.vision.filters import scaled_shape
 from retint.vision.runtime import Network
 from retint.vision.weights import read_weights, weights_path
 
@@ -46,8 +47,7 @@ class Backbone:
 
     def tokens(self, picture: Floats, *, long_side: int = 32, blocks: tuple[int, ...] = (12,)) -> Floats:
         """Some of the `features`, after the model's final norm, with `long_side` tokens along the longer side."""
-        rows, columns = (max(1, round(long_side * side / max(picture.shape[:2]))) for side in picture.shape[:2])
-        return self.normalized(self.features(picture, (rows, columns)), blocks)
+        return self.normalized(self.features(picture, scaled_shape(picture.shape, long_side)), blocks)
 
     def normalized(self, features: Floats, blocks: tuple[int, ...]) -> Floats:
         """The `tokens` of a picture whose `features` are known."""

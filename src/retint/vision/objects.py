@@ -48,6 +48,7 @@ class ObjectMap:
     embedding: Floats
     """(rows, columns, n): close for pixels that are likely to share a colour. Unrelated ones are about 1 apart."""
     _describe: Callable[[], Floats]
+    """Makes the (rows, columns, m) descriptors that `similarity` compares. Only hints and selections need them."""
     skin: Floats | None = None
     """(rows, columns): the prior's probability of the colours of skin."""
 
@@ -66,7 +67,7 @@ class ObjectMap:
         places = np.moveaxis(np.indices(grey.shape, f32), 0, 2) / f32(max(grey.shape))
         embedding = np.dstack([surface_planes(working_grey, (len(grey), grey.shape[1])), grey, places])
         embedding *= _TEXTURE_WEIGHTS
-        return cls(grey, embedding, embedding.view)
+        return cls(grey, embedding, partial(np.asarray, embedding))
 
     def pool(self, values: Floats) -> Floats:
         """Each pixel's `values` (rows, columns, n) replaced by the mean over the soft regions that it belongs to."""

@@ -11,12 +11,21 @@ LOCAL_PLANES = 26
 _TEXTURE_SIDE = 384
 _SCALES = (1.2 / 384, 3 / 384, 7 / 384, 16 / 384)
 
+# The networks and saved forests depend on these.
+_STRETCH_PERCENTILES, _STRETCHED_SPAN = (0.3, 99.7), 0.94
+"""Dust lies beyond these percentiles. The tones between them fill this much of 0..1."""
+_LEAST_SPAN = 20
+"""In L*. A flatter picture is stretched no further, or its grain would fill the range."""
+
+_LEAST_GRAIN, _GRAINY_RATIO = 0.002, 3
+"""In a grainy picture, the flattest parts deviate this much, and the busiest less than so many times as much."""
+
 
 def stretched(lightness: Floats) -> Floats:
     """L* spread over about 0..1, which undoes fading."""
-    low, high = np.percentile(blur(lightness, 1)[::2, ::2], [0.3, 99.7])
-    middle, span = (low + high) / 2, max(high - low, 20)
-    return np.clip((lightness - f32(middle)) * f32(0.94 / span) + f32(0.5), 0, 1)
+    low, high = np.percentile(blur(lightness, 1)[::2, ::2], _STRETCH_PERCENTILES)
+    middle, span = (low + high) / 2, max(high - low, _LEAST_SPAN)
+    return np.clip((lightness - f32(middle)) * f32(_STRETCHED_SPAN / span) + f32(0.5), 0, 1)
 
 
 def without_grain(grey: Floats) -> Floats:
@@ -27,7 +36,7 @@ def without_grain(grey: Floats) -> Floats:
 def is_grainy(lightness: Floats) -> bool:
     """Whether the flattest parts are nearly as rough as the busiest."""
     flattest, busiest = _finest_variances(stretched(lightness))
-    return flattest > 0.002**2 and busiest < 3**2 * flattest
+    return flattest > _LEAST_GRAIN**2 and busiest < _GRAINY_RATIO**2 * flattest
 
 
 def _finest_variances(grey: Floats) -> tuple[float, float]:

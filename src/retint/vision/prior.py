@@ -19,7 +19,8 @@ from retint.vision.runtime import Network
 WEIGHTS = Path(__file__).with_suffix(".onnx")
 TOKENS = 560
 """The usual number of patches. The prior is trained on 400, and small things gain from more."""
-_GREYS_PER_TOKEN = 7
+GREYS_PER_TOKEN = 7
+"""The decoder reads a grey picture with this many pixels along each side of a patch."""
 
 f32 = np.float32
 _decoder = Network(WEIGHTS)
@@ -57,7 +58,7 @@ def predict_prior(grey: Floats, *, tokens: int = TOKENS, stride: float = 2) -> P
 
 def decode_features(features: Floats, grey: Floats, *, stride: float = 2) -> PriorPrediction:
     """`predict_prior` for a picture whose backbone features are known."""
-    small = resize(grey, (features.shape[0] * _GREYS_PER_TOKEN, features.shape[1] * _GREYS_PER_TOKEN))
+    small = resize(grey, (features.shape[0] * GREYS_PER_TOKEN, features.shape[1] * GREYS_PER_TOKEN))
     counts = [math.ceil(side / stride) for side in small.shape]
     rows, columns = (
         ((np.arange(n) + 0.5) * side / n).astype(np.int64) for n, side in zip(counts, small.shape, strict=True)

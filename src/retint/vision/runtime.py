@@ -55,6 +55,6 @@ def _open_session(path: Path, weights: dict[str, Array]) -> Any:
 
 
 def _release_freed_memory() -> None:
-    """glibc keeps what each thread has freed, and a new session would add to those 30 MB, not reuse them."""
+    """glibc keeps what each thread has freed, about 30 MB, and a new session would not reuse it."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
