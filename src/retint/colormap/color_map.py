@@ -11,7 +11,7 @@ import numpy as np
 from retint.color.baking import TableMap, alike, bake, weakened
 from retint.color.lut import Lut
 from retint.color.space import SRGB, RgbSpace
-from retint.colormap.object_map import ObjectMap
+from retint.colormap.object_map import ObjectColorMap
 from retint.colormap.rendering import Layer, LayerPainter
 from retint.colormap.storage import ColorMapping, mapping_arrays, read_mapping
 from retint.core.cache import digest
@@ -168,7 +168,7 @@ class ColorMap:
         if isinstance(self.mapping, TableMap):
             is_coarse = len(self.mapping.lut.table) == _COARSE and alike(space, self.mapping.space)
         else:
-            is_coarse = isinstance(self.mapping, ObjectMap) and space.from_xyz[0, 0] > _NARROW_GAMUT
+            is_coarse = isinstance(self.mapping, ObjectColorMap) and space.from_xyz[0, 0] > _NARROW_GAMUT
         return _COARSE if is_coarse else _FINE
 
     @cached_property

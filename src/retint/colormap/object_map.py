@@ -52,7 +52,7 @@ def terms(lab: Floats, objects: Classes) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class ObjectMap:
+class ObjectColorMap:
     objects: Classes
     coefficients: Floats
     """(GRADE_TERMS + 4 k, 3)"""

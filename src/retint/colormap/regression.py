@@ -1,4 +1,4 @@
-"""Fitting an ObjectMap to pairs of colours: robust ridge regression that keeps lightness rising."""
+"""Fitting an `ObjectColorMap` to pairs of colours: robust ridge regression that keeps lightness rising."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +9,7 @@ from retint.color.baking import lab_to_linear, linear_to_lab
 from retint.color.lut import identity_table
 from retint.color.space import SRGB
 from retint.colormap.gaussian_classes import UNIT, Classes, moments
-from retint.colormap.object_map import A_TERM, B_TERM, GRADE_TERMS, STEPS, TONES, ObjectMap, terms
+from retint.colormap.object_map import A_TERM, B_TERM, GRADE_TERMS, STEPS, TONES, ObjectColorMap, terms
 from retint.colormap.pairs import Pairs
 from retint.core.arrays import Array, Floats
 from retint.core.threads import parallel_map
@@ -55,7 +55,7 @@ class MapPrior:
     """L* rises at least this steeply, everywhere."""
 
 
-def fit_map(pairs: Pairs, prior: MapPrior, rng: np.random.Generator) -> ObjectMap:
+def fit_map(pairs: Pairs, prior: MapPrior, rng: np.random.Generator) -> ObjectColorMap:
     """Solve for the grade and all objects together. The noisier the pairs, the more the prior counts."""
     objects = find_objects(pairs, prior.objects, rng)
     halves = slice(0, len(pairs) // 2), slice(len(pairs) // 2, None)
@@ -82,7 +82,7 @@ def fit_map(pairs: Pairs, prior: MapPrior, rng: np.random.Generator) -> ObjectMa
     if np.abs(pairs.after[:, 1:]).max() < _GREY:  # make colours that the source lacks exactly grey too
         coefficients[:, 1:] = 0
         coefficients[A_TERM, 1] = coefficients[B_TERM, 2] = -UNIT
-    return ObjectMap(objects, coefficients)
+    return ObjectColorMap(objects, coefficients)
 
 
 @cache

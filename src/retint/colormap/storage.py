@@ -8,12 +8,12 @@ from retint.color.baking import TableMap
 from retint.color.lut import Lut
 from retint.color.space import CURVE_POINTS, RgbSpace
 from retint.colormap.gaussian_classes import Classes
-from retint.colormap.object_map import GRADE_TERMS, ObjectMap
+from retint.colormap.object_map import GRADE_TERMS, ObjectColorMap
 from retint.colormap.paper import PaperMap
 from retint.core.arrays import Array
 from retint.io.model_file import ModelFile
 
-ColorMapping: TypeAlias = ObjectMap | PaperMap | TableMap
+ColorMapping: TypeAlias = ObjectColorMap | PaperMap | TableMap
 
 f32, f64 = np.float32, np.float64
 _MOST_CLASSES = 1024
@@ -25,7 +25,7 @@ def mapping_arrays(mapping: ColorMapping) -> dict[str, Array]:
         return arrays if mapping.lut.shaper is None else arrays | {"shaper": mapping.lut.shaper}
     classes = mapping.objects
     arrays = {"means": classes.means, "precisions": classes.precisions, "offsets": classes.offsets}
-    return arrays | {"shifts" if isinstance(mapping, ObjectMap) else "polynomials": mapping.coefficients}
+    return arrays | {"shifts" if isinstance(mapping, ObjectColorMap) else "polynomials": mapping.coefficients}
 
 
 def read_mapping(file: ModelFile) -> ColorMapping:
@@ -37,7 +37,7 @@ def read_mapping(file: ModelFile) -> ColorMapping:
     classes = Classes(means, file.array("precisions", f64, count, 3, 3), file.array("offsets", f64, count))
     if "polynomials" in file.arrays:
         return PaperMap(classes, file.array("polynomials", f32, count, 10, 3))
-    return ObjectMap(classes, file.array("shifts", f32, GRADE_TERMS + 4 * count, 3))
+    return ObjectColorMap(classes, file.array("shifts", f32, GRADE_TERMS + 4 * count, 3))
 
 
 def _read_table(file: ModelFile) -> TableMap:

@@ -7,7 +7,7 @@ import numpy as np
 from retint.core.arrays import Floats
 from retint.matching.look import clipped_share
 from retint.matching.optimal_transport import sorted_colors
-from retint.matching.patches import Patches
+from retint.matching.patches import ScenePatches
 
 _QUANTILES = 2000
 _BLACK, _WHITE = slice(1, 10), slice(-14, -2)
@@ -35,7 +35,7 @@ class NeutralAxis:
     """(2,): the standard deviations of their tints."""
 
 
-def measure_neutral_axis(patches: Patches, rng: np.random.Generator) -> NeutralAxis:
+def measure_neutral_axis(patches: ScenePatches, rng: np.random.Generator) -> NeutralAxis:
     ordered = sorted_colors(patches, patches.weights, rng, _QUANTILES)
     colors = patches.colors[:, patches.colors.shape[1] // 2]
     votes = patches.weights * patches.neutrality**2 * (1 - clipped_share(colors)) * (colors[:, 0] / 10).clip(0, 1)

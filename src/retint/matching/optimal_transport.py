@@ -8,7 +8,7 @@ import numpy as np
 from retint.colormap.pairs import draw
 from retint.core.arrays import Array, Floats
 from retint.matching.look import apply_look
-from retint.matching.patches import HAIR, SKIN, THING, Patches
+from retint.matching.patches import HAIR, SKIN, THING, ScenePatches
 from retint.vision.components import k_means
 
 f32 = np.float32
@@ -57,7 +57,7 @@ class SceneObject:
         return "person" if self.kind != THING else "unpaired" if self.partner is None else "paired"
 
 
-def group_patches(source: Patches, rng: np.random.Generator) -> list[Array]:
+def group_patches(source: ScenePatches, rng: np.random.Generator) -> list[Array]:
     """The patches of each object: skin, hair, and clusters of the rest by features and colour."""
     groups = [np.flatnonzero(source.kinds == kind) for kind in (SKIN, HAIR)]
     if len(things := np.flatnonzero(source.kinds == THING)):
@@ -68,9 +68,9 @@ def group_patches(source: Patches, rng: np.random.Generator) -> list[Array]:
 
 
 def pair_objects(
-    source: Patches,
+    source: ScenePatches,
     groups: list[Array],
-    reference: Patches,
+    reference: ScenePatches,
     basis: Basis,
     look: Floats,
     color_pull: float,
@@ -106,7 +106,7 @@ def pair_objects(
     return objects
 
 
-def sorted_colors(patches: Patches, shares: Floats, rng: np.random.Generator, count: int = SAMPLES) -> Floats:
+def sorted_colors(patches: ScenePatches, shares: Floats, rng: np.random.Generator, count: int = SAMPLES) -> Floats:
     """Evenly spaced quantiles, by lightness, of the patches' colours."""
     used = shares > 0.003 * shares.max()
     colors = patches.colors[used].reshape(-1, 3)

@@ -33,7 +33,7 @@ _SKIN_HUES, _SKIN_CHROMAS, _SKIN_LIGHTNESS = (24, 72), (8, 40), 15
 
 
 @dataclass(frozen=True, eq=False)
-class Patches:
+class ScenePatches:
     features: Floats
     """(n, d), of unit length."""
     colors: Floats
@@ -51,11 +51,11 @@ class Patches:
     def weights(self) -> Floats:
         return np.asarray(self.color_weights.mean(1))
 
-    def __getitem__(self, chosen: slice) -> "Patches":
-        return Patches(*(column[chosen] for column in vars(self).values()))
+    def __getitem__(self, chosen: slice) -> "ScenePatches":
+        return ScenePatches(*(column[chosen] for column in vars(self).values()))
 
     @classmethod
-    def joined(cls, parts: Sequence["Patches"]) -> "Patches":
+    def joined(cls, parts: Sequence["ScenePatches"]) -> "ScenePatches":
         return cls(*(np.concatenate(column) for column in zip(*(vars(p).values() for p in parts), strict=True)))
 
 
@@ -63,7 +63,7 @@ def grid_shape(image: LabImage) -> tuple[int, int]:
     return shape_of_area(image.lab.shape, _PATCHES)
 
 
-def describe(image: LabImage, backbone: Backbone | None) -> Patches:
+def describe(image: LabImage, backbone: Backbone | None) -> ScenePatches:
     """The backbone sees a grey copy, so that no cast changes what a patch is taken for.
 
     Without a backbone, a patch is described by its colour, relative to the rest of its picture.
@@ -73,7 +73,7 @@ def describe(image: LabImage, backbone: Backbone | None) -> Patches:
     if backbone is None:
         means = lab.mean(1)
         features, kinds = _color_features(means, cells // columns / rows), np.where(_like_skin(means), SKIN, THING)
-        return Patches(features, to_opponent(lab), weights, kinds, np.ones(len(cells), f32), cells)
+        return ScenePatches(features, to_opponent(lab), weights, kinds, np.ones(len(cells), f32), cells)
 
     grey = stretched(image.lightness)
     prior = decode_features(backbone.features(grey, (rows, columns)), grey, stride=GREYS_PER_TOKEN)
@@ -82,7 +82,7 @@ def describe(image: LabImage, backbone: Backbone | None) -> Patches:
     kinds = np.select([skin > _SKIN_SCORE, skin + hair > _PERSON_SCORE], [SKIN, HAIR], THING)
     neutrality = prior.probabilities @ np.exp(-(prior.palette**2).sum(1) / (2 * _NEUTRAL_RADIUS**2))
     features = unit_length(tokens.reshape(len(cells), -1))
-    return Patches(features, to_opponent(lab), weights, kinds, neutrality.reshape(-1)[cells], cells)
+    return ScenePatches(features, to_opponent(lab), weights, kinds, neutrality.reshape(-1)[cells], cells)
 
 
 def _samples(image: LabImage, rows: int, columns: int) -> tuple[Floats, Floats, Array]:

@@ -9,7 +9,7 @@ from retint.core.threads import parallel_map
 from retint.matching.gallery import Gallery, shortlist_couples, shortlist_pools
 from retint.matching.masked_object import map_masked_object
 from retint.matching.optimal_transport import Basis
-from retint.matching.patches import Patches
+from retint.matching.patches import ScenePatches
 from retint.matching.result import Match
 from retint.matching.same_scene import PAIR_COUNT, by_lightness, draw_pairs, even_pairs, register_images, same_areas
 from retint.matching.scenes import bake_look, estimate_look, find_toning
@@ -55,10 +55,10 @@ def learn_match(
     else:
         backbone = references.backbone
         basis: Basis = "features" if backbone else "colors"
-        source = Patches.joined(parallel_map(lambda i: sources.patches(i, backbone), ours))
+        source = ScenePatches.joined(parallel_map(lambda i: sources.patches(i, backbone), ours))
         source = source[:: -(-len(ours) // _WHOLE_SOURCES)]
         described = parallel_map(lambda j: references.patches(j, backbone), theirs)
-        reference = Patches.joined(described)
+        reference = ScenePatches.joined(described)
         look, objects = estimate_look(source, reference, basis, rng)
         table = bake_look(look, find_toning(reference, rng), space)
         cells = {j: patches.cells for j, patches in zip(theirs, described, strict=True)}

@@ -11,7 +11,7 @@ from retint.matching.look import TERM_SIZES, to_lab, to_opponent
 from retint.matching.neutral_axis import measure_neutral_axis
 from retint.matching.observations import observe_neutrals, observe_objects
 from retint.matching.optimal_transport import Basis, SceneObject, group_patches, pair_objects, sorted_colors
-from retint.matching.patches import Patches
+from retint.matching.patches import ScenePatches
 
 f32 = np.float32
 
@@ -24,7 +24,7 @@ _MONOCHROME_SCATTER = 1.0
 
 
 def estimate_look(
-    source: Patches, reference: Patches, basis: Basis, rng: np.random.Generator
+    source: ScenePatches, reference: ScenePatches, basis: Basis, rng: np.random.Generator
 ) -> tuple[Look, list[SceneObject]]:
     """The look that the reference has and the source lacks, and the source's objects with their partners."""
     groups, weights = group_patches(source, rng), np.zeros(len(TERM_SIZES))
@@ -36,7 +36,7 @@ def estimate_look(
     return look, objects
 
 
-def find_toning(reference: Patches, rng: np.random.Generator) -> Floats | None:
+def find_toning(reference: ScenePatches, rng: np.random.Generator) -> Floats | None:
     """If a picture's colour follows from its lightness, as in a grey or sepia one: a* and b* along L*."""
     colors = to_lab(sorted_colors(reference, reference.weights, rng, _TONING_SAMPLES))
     design = bumps(colors[:, 0] / 100, _TONING_BUMPS).astype(np.float64)

@@ -10,7 +10,7 @@ from retint.color.baking import lab_to_linear
 from retint.color.difference import delta_e
 from retint.color.space import RgbSpace
 from retint.colormap.gaussian_classes import Classes
-from retint.colormap.object_map import ObjectMap
+from retint.colormap.object_map import ObjectColorMap
 from retint.colormap.pairs import Pairs
 from retint.colormap.regression import MapPrior, fit_map
 from retint.core.arrays import Array, Floats
@@ -45,7 +45,7 @@ _CELL, _LEAST_COMMON, _LEAST_LIGHTNESS = 8, 100, 30
 @dataclass(frozen=True, eq=False)
 class Printer:
     prints: Sequence[Print]
-    forward: ObjectMap
+    forward: ObjectColorMap
     """From the colour sent to the colour printed, relative to the paper."""
     space: RgbSpace
     """Of the files that are sent to it."""
@@ -98,7 +98,7 @@ def equalize_exposures(prints: Sequence[Print], rng: np.random.Generator) -> Seq
     return [equalized(each) for each in prints]
 
 
-def _fit_forward(prints: Sequence[Print], rng: np.random.Generator) -> ObjectMap:
+def _fit_forward(prints: Sequence[Print], rng: np.random.Generator) -> ObjectColorMap:
     pairs = Pairs.joined([each.pairs[:: -(-len(prints) // _PRINTS_IN_FULL)] for each in prints])
     bare = np.repeat(WHITE, round(len(pairs) * _BARE_SHARE), 0)
     prior = _CHART_PRIOR if any(each.chart for each in prints) else _PRIOR
