@@ -21,8 +21,21 @@ if TYPE_CHECKING:
 def load(path: PathLike, *, lut_space: PathLike | None = None) -> "ColorMap | Colorizer":
     """Open a .retint file of either kind, a .cube file, a HaldCLUT or an ICC device link.
 
-    A lookup table acts on sRGB numbers, unless `lut_space` is an ICC file or "p3", "adobe-rgb" or "prophoto".
-    A table that Retint wrote for one of these three says so itself.
+    Parameters
+    ----------
+    path : path
+        Its suffix names the format.
+    lut_space : path or {"srgb", "p3", "adobe-rgb", "prophoto"}, optional
+        The ICC profile on whose numbers a lookup table acts. By default sRGB, but a table that Retint wrote for
+        one of the other three names says so itself.
+
+    Returns
+    -------
+    ColorMap or Colorizer
+
+    Examples
+    --------
+    >>> retint.load("look.cube").apply("photo.jpg").save("graded.jpg")
     """
     check_path(path, "A saved model")
     path = Path(path)

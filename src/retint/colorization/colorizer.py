@@ -41,6 +41,11 @@ class Colorizer:
     """Gives grey and toned pictures colour. Get one from `Colorizer.pretrained`, `Colorizer.fit` or `retint.load`.
 
     It may be shared between threads.
+
+    Examples
+    --------
+    >>> colorizer = retint.Colorizer.fit("beach-photos")
+    >>> colorizer.apply("scan.tif").save("colour.tif")
     """
 
     recipe: Recipe
@@ -90,7 +95,13 @@ class Colorizer:
         method : {"semantic", "local", "paper"}, optional
             By default "semantic", or "local" if the backbone's weights cannot be had.
         forest : ForestSettings, optional
+            The size of the forest, and how its trees are grown.
         seed : int, from 0
+            For the forest's random choices.
+
+        Returns
+        -------
+        Colorizer
 
         Examples
         --------
@@ -132,7 +143,16 @@ class Colorizer:
     def draft(self, source: Source, *, detail: int = 1, recolor: bool = False) -> Draft:
         """Do the slow part for one picture. The draft then takes hints and saturation in a moment.
 
-        `detail` and `recolor` are as in `retint.colorize`.
+        Parameters
+        ----------
+        source : path, Picture, array, Pillow image, bytes or binary file
+            Of several pages, the first is taken.
+        detail, recolor
+            As in `retint.colorize`.
+
+        Returns
+        -------
+        Draft
 
         Examples
         --------
@@ -185,13 +205,40 @@ class Colorizer:
         recolor: bool = False,
         levels: bool = False,
     ) -> Any:
-        """Colorize a picture, or each of a list or a batch. The options and result are those of `retint.colorize`."""
+        """Colorize a picture, or each of a list or a batch.
+
+        Parameters
+        ----------
+        source, hints, points, saturation, detail, recolor, levels
+            As in `retint.colorize`.
+
+        Returns
+        -------
+        result
+            The same kind as `source`, with three colour channels. A path gives a Picture.
+
+        Examples
+        --------
+        >>> colorizer.apply("scan.tif", saturation=1.2).save("colour.tif")
+        """
         return self.using(
             hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor, levels=levels
         ).apply(source)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write a .retint file, for `retint.load`. It holds neither the references nor their names."""
+        """Write a .retint file, for `retint.load`. It holds neither the references nor their names.
+
+        Parameters
+        ----------
+        path : path
+            Ends in .retint.
+        overwrite : bool
+            Whether an existing file may be replaced. One that the colorizer was made from never is.
+
+        Examples
+        --------
+        >>> retint.Colorizer.fit("beach-photos").save("beach.retint")
+        """
         check_model_suffix(path)
         if isinstance(self.learnt, PretrainedMethod):
             raise UsageError("The pretrained colorizer is part of Retint, so there is nothing to save.")

@@ -26,7 +26,14 @@ _MOST_SATURATION = 4
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """One picture's estimated colours, from `Colorizer.draft`. Rendering it with other hints takes a moment."""
+    """One picture's estimated colours, from `Colorizer.draft`. Rendering it with other hints takes a moment.
+
+    Examples
+    --------
+    >>> draft = retint.Colorizer.pretrained().draft("scan.tif")
+    >>> print(f"{draft.unsure:.0%} unsure")
+    >>> draft.render(points=[(480, 230, "navy")]).save("navy.jpg")
+    """
 
     picture: Picture
     estimate: Estimate
@@ -47,7 +54,22 @@ class Draft:
         return float(np.mean(self.estimate.sureness < _UNSURE))
 
     def suggestions(self, x: float, y: float) -> list[str]:
-        """Likely colours for a pixel, as "#rrggbb" at its own lightness. The first is the one it has now."""
+        """Likely colours for a pixel, as "#rrggbb" at its own lightness. The first is the one it has now.
+
+        Parameters
+        ----------
+        x, y : float
+            In pixels from the top left of the upright picture. A place outside it counts as the nearest inside.
+
+        Returns
+        -------
+        list of str
+            From one to five clearly different colours.
+
+        Examples
+        --------
+        >>> draft.render(points=[(480, 230, draft.suggestions(480, 230)[-1])]).save("other.jpg")
+        """
         down, across = np.clip([y / self.picture.height, x / self.picture.width], 0, 0.9999)
         small = self.estimate.lightness
         lightness = small[int(down * small.shape[0]), int(across * small.shape[1])]

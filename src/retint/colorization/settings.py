@@ -27,22 +27,38 @@ _RANGES: dict[str, tuple[float, float]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class ForestSettings:
-    """Whatever is left as None takes the method's own value."""
+    """How a colorizer's forest is grown. Whatever is left as None takes the method's own value.
+
+    Parameters
+    ----------
+    trees : int, from 1 to 256
+    candidates : int, from 1 to 10,000
+        Random tests tried at each node.
+    min_samples : int, from 2 to 1,000,000
+        A node with fewer samples is a leaf.
+    min_gain : float, from 0 to 1000
+        A node is a leaf if no test lowers its impurity by this much.
+    max_depth : int, from 1 to 64
+    samples : int, from 100 to 1,000,000
+        Pixels drawn to grow each tree.
+    patch : int, odd, from 1 to 15
+        The side of the square that tests read. Only for "paper".
+    rebalance : {"smoothed", "divide", "none"}
+        How rare colours are favoured. Only for "paper".
+
+    Examples
+    --------
+    >>> retint.Colorizer.fit("beach-photos", forest=retint.ForestSettings(trees=48))
+    """
 
     trees: int | None = None
     candidates: int | None = None
-    """Random tests tried at each node."""
     min_samples: int | None = None
-    """A node with fewer samples is a leaf."""
     min_gain: float | None = None
-    """A node is a leaf if no test lowers its impurity by this much."""
     max_depth: int | None = None
     samples: int | None = None
-    """Pixels drawn to grow each tree."""
     patch: int | None = None
-    """The odd side of the square that tests read. Only for `paper`."""
     rebalance: str | None = None
-    """How rare colours are favoured: "smoothed", "divide" or "none". Only for `paper`."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():

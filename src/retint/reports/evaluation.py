@@ -106,8 +106,23 @@ class Evaluation(Report):
 def evaluate(colorizer: Colorizer, photos: Source | Iterable[Source], *, likeness: bool = False) -> Evaluation:
     """Make colour photos grey, colorize them and compare. A photo is never among its own references.
 
-    `likeness` repeats the paper's experiment: for each photo, the references are ranked by how alike their colours
-    are, and forests learn from the most "similar" third, an evenly "mixed" one and the most "dissimilar".
+    Parameters
+    ----------
+    colorizer : Colorizer
+    photos : source, folder, or several of them
+        In colour.
+    likeness : bool
+        Also repeat the paper's experiment: for each photo, the references are ranked by how alike their colours
+        are, and forests learn from the most "similar" third, an evenly "mixed" one and the most "dissimilar".
+
+    Returns
+    -------
+    Evaluation
+        `scores` holds the means by row, `cases` each photo's, and `save` writes a page.
+
+    Examples
+    --------
+    >>> retint.evaluate(retint.Colorizer.pretrained(), "held-out").save("report.html")
     """
     if not isinstance(colorizer, Colorizer):
         raise UsageError(f"Only a Colorizer can be evaluated, not {type(colorizer).__name__}.")

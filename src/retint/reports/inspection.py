@@ -49,7 +49,22 @@ class Inspection(Report):
 
 
 def inspect(path: PathLike) -> Inspection:
-    """Describe a .retint file or a lookup table. `.facts` has the figures, and `.save("x.html")` draws them."""
+    """Describe a .retint file or a lookup table.
+
+    Parameters
+    ----------
+    path : path
+        Anything that `retint.load` opens.
+
+    Returns
+    -------
+    Inspection
+        `facts` has the figures, and `save` draws them on a page.
+
+    Examples
+    --------
+    >>> retint.inspect("beach.retint").save("beach.html")
+    """
     model = load(path)
     facts = _map_facts(model) if isinstance(model, ColorMap) else _colorizer_facts(model)
     return Inspection(Path(path).name, model, facts, model.reads)

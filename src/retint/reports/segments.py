@@ -33,9 +33,27 @@ def segment(
     paper: PaperOptions | None = None,
     seed: int = 0,
 ) -> Segmentation:
-    """Find a picture's objects and, with `like`, what matching does to them. `.save()` draws it all.
+    """Find a picture's objects and, with `like`, what matching does to them.
 
     Without a reference, and for a registered one, the objects shown are the paper's colour classes.
+
+    Parameters
+    ----------
+    source : picture
+        Anything that `Picture.open` takes.
+    like : picture, folder or list of them, optional
+        The references.
+    method, mask, like_mask, paper, seed
+        As for `Matcher`.
+
+    Returns
+    -------
+    Segmentation
+        `objects` lists them, and `save` draws them as a picture.
+
+    Examples
+    --------
+    >>> retint.segment("photo.jpg", like="reference.jpg").save("objects.png")
     """
     picture = Picture.open(source)
     if like is not None:
