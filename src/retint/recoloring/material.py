@@ -71,7 +71,8 @@ def color_deviation(lab: Floats, samples: Floats) -> Floats:
         return np.asarray((chromaticity(colors) @ turn - terms(colors) @ line) / widening)
 
     line, known = np.array([chromaticity(middle) @ turn, [0, 0]], f32), terms(samples)
-    least = np.array([_LEAST_SPREAD + _LEAST_SHARE * line[0, 0], _LEAST_SPREAD], f32)
+    noise = _LEAST_SPREAD * max(1, 60 / (middle[0] + 20))  # chromaticity magnifies a dark colour's
+    least = np.array([noise + _LEAST_SHARE * line[0, 0], noise], f32)
     for _ in range(4):
         misses = errors(samples, line)
         spread = np.hypot(1.48 * np.median(np.abs(misses), axis=0), least)

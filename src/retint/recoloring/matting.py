@@ -78,7 +78,7 @@ def estimate_matte(view: Scene, mask: Array) -> Matte:
     contrast = np.linalg.norm(view.lab - foreground, axis=2)
     background = _local_mean(view.lab, ~covered * _purity(-depth - 1) * (contrast + 3) ** 2)
     spill = _spill(view.lab, depth, foreground, background)
-    pure = mask & (depth >= min(_MIXED, np.median(depth[mask])))
+    pure = mask & (depth >= min(1.5, np.median(depth[mask])))
     return Matte(view.box, blur(depth, 0.7), foreground, background, spill, few(view.lab[pure]))
 
 
