@@ -113,7 +113,7 @@ def test_the_limit_of_the_gamut_is_named(before, matte):
     (facts,) = result.facts["objects"]
     reached = np.median(rgb2lab(np.asarray(result))[FROM_CENTRE < RADIUS - 2], axis=0)
     assert not facts["in_gamut"] and facts["delta_e"] > 5 and deltaE_ciede2000(reached, facts["lab"]) < 1
-    assert any("outside the gamut" in each.text and "limit, lab(30." in each.text for each in notices)
+    assert any("gamut, whose limit there is lab(30." in each.text for each in notices)
 
 
 def test_a_matte_fits_any_size_and_strips_do_not_show(matte):

@@ -24,7 +24,7 @@ _LEAST_SHARE = 0.035
 """Saturation also varies by this share of itself."""
 _LIGHT_SPREAD = 6
 """In L*, for greys that are lighter than the samples: chromaticity cannot tell them from a dull material."""
-_EARTH_HUES = 38, 95
+_EARTH_HUES = 30, 95
 _SAMPLE = 4000
 
 
@@ -114,12 +114,13 @@ def typical_color(colors: Floats, start: Floats | None = None) -> Floats:
     return start
 
 
-def is_distinctive(color: Floats) -> bool:
-    """Whether a colour is seldom there by chance. Greys are everywhere, and so are the hues of skin, hair and wood."""
-    return bool(np.hypot(*chromaticity(color)) > _VIVID_CHROMA / 2 and not has_earth_hue(color))
+def is_distinctive(lab: Floats, least_chroma: float) -> Array:
+    """Which (..., 3) colours are seldom there by chance. Greys are everywhere, and so are earth hues."""
+    return np.asarray((np.linalg.norm(chromaticity(lab), axis=-1) > least_chroma) & ~has_earth_hue(lab))
 
 
 def has_earth_hue(lab: Floats) -> Array:
+    """Which (..., 3) colours have the hue of skin, hair or wood."""
     hue = np.degrees(np.arctan2(lab[..., 2], lab[..., 1]))
     return np.asarray((hue > _EARTH_HUES[0]) & (hue < _EARTH_HUES[1]))
 

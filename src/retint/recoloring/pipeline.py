@@ -51,13 +51,15 @@ def plan_recoloring(page: Picture, objects: Sequence[tuple[Matte, Floats]]) -> R
 
 def _report(page: Picture, old: Floats, target: Floats, reached: Floats) -> dict[str, Any]:
     error = float(delta_e(target, reached))
-    fits = bool(delta_e(target, in_gamut(target, page.space)) < _TOLERANCE / 2)
+    limit = in_gamut(target, page.space)
+    fits = bool(delta_e(target, limit) < _TOLERANCE / 2)
     if error > _TOLERANCE:
-        cause = "leaves no room for shading at the edge of" if fits else "is outside"
-        notice(
-            f"{page.name}: {_lab_text(target)} {cause} the gamut of this picture's colour space. "
-            f"The object is at the limit, {_lab_text(reached)}, which is ΔE {error:.1f} away."
+        cause = (
+            "is so near the edge of the picture's gamut that shading has no room"
+            if fits
+            else f"is outside the picture's gamut, whose limit there is {_lab_text(limit)}"
         )
+        notice(f"{page.name}: {_lab_text(target)} {cause}. The object is {_lab_text(reached)}, ΔE {error:.1f} away.")
     return {
         "from": _hex(old),
         "to": _hex(reached),

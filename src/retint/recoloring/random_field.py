@@ -36,7 +36,7 @@ class RandomField:
 
     def votes(self, inside: Array, outside: Array, limit: float) -> Floats:
         """Log odds up to `limit`, from the pixels of like colour nearby in each of the two masks."""
-        return self._votes.log_odds(inside, outside).clip(-limit, limit)
+        return np.asarray(self._votes.log_odds(inside, outside).clip(-limit, limit))
 
     def cut(self, evidence: Floats) -> Array:
         """The mask for (height, width) log odds."""

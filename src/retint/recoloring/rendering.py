@@ -39,7 +39,8 @@ class ObjectPainter:
             painted[numbers] += share * (back + alpha * (front - back) - rgb)
             free[numbers] = np.maximum(left - alpha, 0)
         for numbers, _, _ in found:
-            pixels[numbers] = to_dtype(painted[numbers].clip(0, np.maximum(original[numbers], 1)), result.dtype)
+            new = to_dtype(painted[numbers].clip(0, np.maximum(original[numbers], 1)), result.dtype)
+            pixels[numbers] = np.where(np.isnan(pixels[numbers]), pixels[numbers], new)  # NaN means no data
         return result
 
     def _reached(self, box: Box, planes: Floats, top: int, count: int) -> tuple[Array, Floats]:

@@ -94,7 +94,7 @@ class Scene:
         (height, width), (rows, columns) = plane.shape, self.shape
         down = (top + (np.arange(rows) + 0.5) / rows * (bottom - top)) * height
         across = (left + (np.arange(columns) + 0.5) / columns * (right - left)) * width
-        return plane[np.ix_(down.astype(int), across.astype(int))]
+        return np.asarray(plane[np.ix_(down.astype(int), across.astype(int))])
 
     def similarity_to(self, places: Floats) -> Floats:
         """(rows, columns, 1) on the grid of `objects`: each pixel's greatest similarity to (n, 2) places."""

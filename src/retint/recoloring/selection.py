@@ -42,6 +42,8 @@ _USUAL, _MOST_DOUBT = 2.5, 3.0
 _SURE, _CERTAIN = 1.5, 20.0
 """At first, only pixels that are sure vote."""
 _VOTE_LIMIT, _LEFTOVER_VOTE_LIMIT, _LEFTOVER_COLOR_WEIGHT = 3.5, 5.0, 4.0
+_TINTED, _COLORFUL = 10, 20
+"""The chromaticity from which a pixel, and an object, no longer count as grey."""
 _INERTIA = 0.35
 """What holds a pixel to its side while the outline settles."""
 _PATCH_REACH, _PATCH_STEP = 0.25, 9
@@ -95,11 +97,11 @@ def snap_to_edges(view: Scene, rough: RoughObject, evidence: Evidence) -> Array:
     mask = parts_touching(mask, dilated(likely, OUTLINE_ERROR))
     if not mask.any():
         return likely
-    distinctive = is_distinctive(rough.color)
-    mask = _with_leftovers(field, mask, evidence, distinctive=distinctive)
+    distinctive = is_distinctive(view.lab, _TINTED) & is_distinctive(rough.color, _COLORFUL)
+    mask = _with_leftovers(field, mask, evidence, distinctive)
 
     # Votes can leave an outline on flat ground. Without them it moves on to the nearest edge.
-    support = np.maximum(total, distinctive & (evidence.distance < ALIKE))
+    support = np.where(distinctive & (evidence.distance < ALIKE), np.maximum(total, 1), np.maximum(total, total / 8))
     settled = field.cut(np.where(mask, _INERTIA + support, np.minimum(total, 0) / 3 - _INERTIA))
     return settled if settled.any() else mask
 
@@ -130,18 +132,15 @@ def _claim_patch(evidence: Floats, view: Scene, place: Floats, reach: float) -> 
         evidence[parts_touching(patch, (y, x))] = _SHAPE_WEIGHT
 
 
-def _with_leftovers(field: RandomField, mask: Array, evidence: Evidence, *, distinctive: bool) -> Array:
+def _with_leftovers(field: RandomField, mask: Array, evidence: Evidence, distinctive: Array) -> Array:
     """A missed corner or deep fold would keep the old colour. It joins if that colour is not found further out.
 
     That is proof enough in a hole, or for a distinctive colour. Otherwise it may be a hand, and must fit better.
     """
     near, distance = dilated(mask, OUTLINE_ERROR) & evidence.allowed, evidence.distance
     enclosed = ~parts_touching(~mask, ~near)
-    if distinctive:
-        beside, foreign = np.full_like(distance, -1), distance > DOUBTFUL
-    else:
-        beside = np.minimum(evidence.shape, 0) - evidence.doubt - _SURE
-        foreign = (distance > ALIKE) | (~enclosed & (evidence.doubt > 1))
+    beside = np.where(distinctive, -1, np.minimum(evidence.shape, 0) - evidence.doubt - _SURE)
+    foreign = np.where(distinctive, distance > DOUBTFUL, (distance > ALIKE) | (~enclosed & (evidence.doubt > 1)))
     odds = np.where(enclosed, _SURE, beside) - _LEFTOVER_COLOR_WEIGHT * np.maximum(distance - SAME_DYE, 0)
     odds = np.where(mask, _CERTAIN, np.where(near, odds, -_CERTAIN))
     return field.cut(odds + field.votes(mask, ~near | (~mask & foreign), _LEFTOVER_VOTE_LIMIT))
