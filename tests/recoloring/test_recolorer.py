@@ -204,3 +204,12 @@ def test_the_swatch_is_never_replaced(before, tmp_path):
 def test_mistakes_are_named(before, options, message):
     with pytest.raises(retint.RetintError, match=message):
         retint.recolor(before, **options)
+
+
+def test_a_real_suit_changes_and_its_badge_the_face_and_the_red_flag_do_not(examples):
+    source = np.asarray(Image.open(examples / "portrait.jpg"))
+    result = retint.recolor(source, at=(130, 330), to=NAVY)
+    for x, y in (90, 280), (80, 450), (320, 290), (200, 440):
+        assert rgb2lab(result[y, x])[2] < -10
+    for window in np.s_[60:190, 170:280], np.s_[120:210, :60], np.s_[378:402, 158:182]:
+        assert np.array_equal(result[window], source[window])

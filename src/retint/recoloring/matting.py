@@ -26,6 +26,8 @@ _LOCAL_SIGMA = 1.6
 _LEAST_CONTRAST = 0.06
 """In encoded values. Where both sides differ by less, the outline decides a pixel's share, and not its colour."""
 
+_MISFIT_WEIGHT = 12
+
 _TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], f32).T
 _FROM_YCC = np.linalg.inv(_TO_YCC)
 _CHANNEL_WEIGHTS = np.array([1, 0.6, 0.6], f32)
@@ -76,7 +78,7 @@ def estimate_matte(view: Scene, mask: Array) -> Matte:
     depth = np.where(covered, distance_to(~covered) - f32(0.5), f32(0.5) - distance_to(covered))
     foreground = _local_mean(view.lab, mask * _purity(depth))
     contrast = np.linalg.norm(view.lab - foreground, axis=2)
-    background = _local_mean(view.lab, ~covered * _purity(-depth - 1) * (contrast + 3) ** 2)
+    background = _local_mean(view.lab, ~covered * _purity(-depth) * (contrast + 3) ** 2)
     spill = _spill(view.lab, depth, foreground, background)
     pure = mask & (depth >= min(1.5, np.median(depth[mask])))
     return Matte(view.box, blur(depth, 0.7), foreground, background, spill, few(view.lab[pure]))
@@ -130,7 +132,11 @@ def unmix(rgb: Floats, planes: Floats) -> tuple[Floats, Floats, Floats]:
     pixel, near, far, spill = rgb[edge] @ _TO_YCC, planes[edge, 1:4], planes[edge, 4:7], planes[edge, 7:]
     axis = (near - far) * _CHANNEL_WEIGHTS
     by_outline = np.clip(0.5 + depth / f32(1.5), 0, 1)
-    share = (_dot(pixel - far, axis) + _LEAST_CONTRAST**2 * by_outline) / (_dot(near - far, axis) + _LEAST_CONTRAST**2)
+    along, length = _dot(pixel - far, axis), _dot(near - far, axis)
+    # A pixel that is no mixture of the two is a third thing, such as a thin shadow, so the outline decides.
+    misfit = pixel - far - np.clip(along / (length + f32(1e-9)), 0, 1) * (near - far)
+    trust = _LEAST_CONTRAST**2 + _MISFIT_WEIGHT * _dot(misfit, misfit)
+    share = (along + trust * by_outline) / (length + trust)
     share = np.clip(
         share, np.clip((depth - 1) / f32(_MIXED - 1), 0, 1), np.clip((depth + _MIXED) / f32(_MIXED - 1), 0, 1)
     )
