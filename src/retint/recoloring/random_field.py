@@ -43,7 +43,7 @@ class RandomField:
         odds = evidence / (_OUTLINE_COST * max(evidence.shape))
         belief = (odds > 0).astype(f32)
         _minimize_variation(belief, self._flow, odds.astype(f32), self._costs, _STEPS)
-        return belief > 0.5
+        return np.asarray(belief > 0.5)
 
 
 def _even_colors(lab: Floats) -> Floats:
