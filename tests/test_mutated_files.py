@@ -124,14 +124,18 @@ def test_a_models_content_behind_a_valid_checksum(tmp_path, examples, make):
             arrays[name] = arrays[name].copy()
             stored = arrays[name].reshape(-1).view(np.uint8)
             stored[random.integers(len(stored), size=3)] = random.integers(256, size=3)
-        write_model(path, model.kind, settings, arrays)
+        write_model(path, model.kind, settings, arrays, model.format)
 
+    write_model(path, model.kind, model.settings, model.arrays, model.format)
+    retint.load(path)  # or every change would be refused for another reason
     random = np.random.default_rng(0)
     for _ in range(40):  # other numbers are another model, so long as no kernel reads out of bounds
         mutate(random)
         result = unless_refused(path, lambda: retint.load(path).apply(scene(16, 16, 1)))
         assert result is None or (result.shape, result.dtype) == ((16, 16, 3), np.uint8)
     for name in model.arrays:
-        write_model(path, model.kind, model.settings, {**model.arrays, name: np.zeros((1, 0, 5, 7), np.int8)})
+        write_model(
+            path, model.kind, model.settings, {**model.arrays, name: np.zeros((1, 0, 5, 7), np.int8)}, model.format
+        )
         with pytest.raises(retint.FileError, match="damaged"):
             retint.load(path).apply(scene(16, 16, 1))
