@@ -44,7 +44,7 @@ def read_file(path: Path) -> list[Raster]:
             if is_video(path):
                 raise UnsupportedError(
                     "is a video, not a picture. Use a still here; a video can be the INPUT of colorize, "
-                    "match and apply, or of retint.process."
+                    "restore, match and apply, or of retint.process."
                 )
             if (suffix := path.suffix.lower()) in UNREAD_SUFFIXES:
                 raise UnsupportedError(f"Retint does not read {suffix}. Save it as TIFF, PNG or JPEG.")
