@@ -52,7 +52,8 @@ function photoNamedBy(layer) {
 }
 
 function aboutLayer(file, photo) {
-  if (!photo) return [`${file.name} looks like a hints layer. To use it, open the photo that it belongs to.`, {}];
+  if (photo?.kind !== "picture")
+    return [`${file.name} looks like a hints layer. To use it, open the photo that it belongs to.`, {}];
   return [
     `${file.name} looks like a hints layer. Is it for ${photo.name}?`,
     { "Use as hints": () => loadLayer(photo, file) },

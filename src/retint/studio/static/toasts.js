@@ -16,6 +16,8 @@ export class Toast {
       icon("close"),
     );
     close.onclick = onClose;
+    // A cross could be taken for "hide", and the work of minutes would be lost.
+    if (kind === "progress") Object.assign(close, { className: "quiet", textContent: "Cancel" });
     this.node = element("div", { class: `toast ${kind}`, role: kind === "error" ? "alert" : "status" });
     this.node.append(this.text, close, this.actions);
     this.offer(actions);
