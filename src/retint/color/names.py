@@ -22,7 +22,7 @@ _MOST_CHROMA = 160
 def parse_color(color: Color) -> Floats:
     """The (3,) CIELAB of a `Color`. Raises UsageError for anything else."""
     if not isinstance(color, str):
-        return SRGB.rgb_to_lab(_checked_bytes(color)[None])[0]
+        return np.asarray(SRGB.rgb_to_lab(_checked_bytes(color)[None])[0])
     text = color.strip().lower()
     if found := _LAB.fullmatch(text):
         lab = np.array(found.groups(), np.float32)

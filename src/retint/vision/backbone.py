@@ -126,7 +126,7 @@ def _integer_block(path: Path, index: int) -> dict[str, Array]:
         "widen": after_norm("norm2", "mlp.fc1"),
         "narrow": before_scale("layer_scale2", "mlp.fc2"),
     }
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, (matrix, bias) in layers.items():
         scales = np.maximum(matrix.max(1), -matrix.min(1)).clip(1e-20) / f32(_WEIGHT_LIMIT)
         matrix /= scales[:, None]

@@ -143,11 +143,11 @@ def _with_features(embedding: Floats, features: Floats, grey: Floats) -> Floats:
     rows = rows - rows.mean(0)
     components = unit_length(rows @ principal_axes(rows, _FEATURE_AXES, np.random.default_rng(0))[0])
     enlarged = BilateralGrid(grey).enlarge(components.reshape(*features.shape[:2], -1))
-    return np.dstack([embedding, unit_length(enlarged)]) * f32(0.5**0.5)
+    return np.asarray(np.dstack([embedding, unit_length(enlarged)]) * f32(0.5**0.5))
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:
-    return np.clip((values - f32(low)) / f32(high - low), 0, 1)
+    return np.asarray(np.clip((values - f32(low)) / f32(high - low), 0, 1))
 
 
 def _classified(rows: Floats, similarity: Floats) -> Floats:
