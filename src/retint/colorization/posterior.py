@@ -12,7 +12,8 @@ f32 = np.float32
 
 _POOLED_SHARE = 0.65
 """How much of a pixel's histogram is its region's. The rest keeps lips redder than cheeks."""
-_SMOOTHING_REACH = 0.3
+_SMOOTHING_REACH, _EDGE_SENSITIVITY = 6, 2
+"""Across the whole of a plain backdrop, but not past the faintest edge."""
 _MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
 """Colours nearer to each other than the second are averaged, and further ones compete."""
 _VIVID = 40
@@ -29,6 +30,13 @@ class Boldness:
     """A colour's probability is weighted by (1 + C*/40) to this power."""
     variety: float
     """The reward for each unit of distance from the picture's toning curve, where a unit of error costs 1."""
+    red_discount: float = 0.0
+    """The share of `chroma` that reds and pinks do not get. A wrong red is garish, and a half-hearted one is mauve."""
+
+    def weights(self, palette: Floats) -> Floats:
+        chroma = np.hypot(*palette.T)
+        redness = np.maximum(palette[:, 0] / (chroma + f32(1e-3)), 0) ** 3
+        return np.asarray((1 + chroma / f32(_VIVID)) ** (f32(self.chroma) * (1 - f32(self.red_discount) * redness)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +73,7 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
     """
     palette, grey, boldness = posterior.palette, posterior.objects.grey, posterior.boldness
     probabilities = posterior.probabilities.reshape(grey.size, -1)
-    weights = (1 + np.hypot(*palette.T) / f32(_VIVID)) ** f32(boldness.chroma)
+    weights = boldness.weights(palette)
     weighted_palette = np.column_stack([palette * weights[:, None], weights])
     sums = probabilities @ weighted_palette
     colors, total = sums[:, :2] / sums[:, 2:], sums[:, 2:]
@@ -84,7 +92,7 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
 
 def smooth_surfaces(posterior: ColorPosterior, colors: Floats) -> Floats:
     """Even colours out up to outlines, which removes patches from skies and backdrops."""
-    return posterior.objects.smooth(colors, _SMOOTHING_REACH)
+    return posterior.objects.smooth(colors, _SMOOTHING_REACH, _EDGE_SENSITIVITY)
 
 
 def copy_exact_matches(posterior: ColorPosterior, colors: Floats) -> Floats:

@@ -75,10 +75,13 @@ class ObjectMap:
         means = members.T @ values.reshape(len(members), -1) / (members.sum(0)[:, None] + f32(1e-6))
         return np.reshape(members @ means, values.shape)
 
-    def smooth(self, planes: Floats, reach: float) -> Floats:
-        """Spread planes (rows, columns, n) over about `reach`, a share of the longer side, but not across outlines."""
+    def smooth(self, planes: Floats, reach: float, sensitivity: int = 1) -> Floats:
+        """Spread planes (rows, columns, n) over about `reach`, a share of the longer side, but not across outlines.
+
+        With a higher `sensitivity`, that many times fainter outlines stop them.
+        """
         strength = f32(reach * max(self.grey.shape)) ** 2
-        return smooth_within_edges(planes, *(strength * each for each in self._ties))
+        return smooth_within_edges(planes, *(strength * (each + f32(1e-9)) ** sensitivity for each in self._ties))
 
     def pixels_at(self, places: Floats) -> Array:
         """The numbers of the pixels at (n, 2) places, given down and across as shares of the height and width."""
