@@ -23,7 +23,7 @@ _EMBEDDING_STEP, _GREY_STEP = 0.08, 0.03
 """A difference between neighbours of this size weakens their tie by a factor of e."""
 
 _FEATURE_AXES = 24
-_SURELY_INSIDE, _SURELY_OUTSIDE = 0.68, 0.42
+_SURELY_INSIDE, _SURELY_OUTSIDE = 0.61, 0.39
 """The similarities to a seed between which a pixel is left for the classifier to decide."""
 _INSIDE_WEIGHT, _RIDGE = 1.5, 0.003
 _CLASSIFIER_SAMPLE = 4000
