@@ -106,10 +106,14 @@ class _Encoder:
         self._last_decoded: int | None = None
 
     def encode(self, frames: Iterator[PaintedFrame]) -> Iterator[Entry]:
+        count = 0
         for frame in frames:
-            self._durations[frame.time] = frame.duration
+            self._durations[frame.time], count = frame.duration, count + 1
             yield from map(self._entry, self.stream.encode(self._tagged(frame)))
-        yield from map(self._entry, self.stream.encode(None))
+        for packet in self.stream.encode(None):
+            if count <= 2:  # too few to reorder, and x265 then gives arbitrary decoding times
+                packet.dts = packet.pts
+            yield self._entry(packet)
 
     def packet(self, entry: Entry) -> "av.Packet[Any]":
         packet = av.Packet(entry.data)
