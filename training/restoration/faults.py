@@ -101,6 +101,7 @@ def colored_light(rgb: Floats, rng: Generator) -> Floats:
     draw = _Draw(rgb, rng)
     direction = draw.normal(1, 3) * draw.uniform(0.3, 1) + np.array([[1], [0], [-1]], f32) * draw.normal(1)
     stops = (0.12 + np.abs(draw.normal(0.65))).clip(0, _TWO_STOPS)
+    direction -= direction.mean(1, keepdims=True)
     gains = np.exp(direction * stops / np.ptp(direction, axis=1, keepdims=True))
     # A meter keeps the luminance, the green or the mean. A filter or a tinted layer only takes light away.
     meters = [_LUMINANCE @ gains, gains[:, 1:2], gains.prod(1, keepdims=True) ** (1 / 3), gains.max(1, keepdims=True)]

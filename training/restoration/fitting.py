@@ -59,7 +59,7 @@ def fit(training: dict[str, Array], validation: dict[str, Array], checkpoint: Pa
         for _ in range(_BATCHES_PER_STEP):
             photos = rng.integers(len(training["colors"]), size=_BATCH)
             _loss(network.train(), draw_examples(training, photos, _PIXELS, rng)).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, error_if_nonfinite=True)
         share = min(step / _WARM_UP, 1, (steps + 1 - step) / (_COOL_DOWN * steps))
         for optimizer, rate in ((muon, _RATE), (adam, _RATE / 3)):
             optimizer.param_groups[0]["lr"] = rate * share
