@@ -14,8 +14,8 @@ from training.views import list_views
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("--work", type=Path, required=True, help="the folder that `python -m training` filled")
-parser.add_argument("--views", type=int, default=24_000, help="how many of its views to use (57 kB each)")
-parser.add_argument("--steps", type=int, default=8_000, help="of 128 examples each")
+parser.add_argument("--views", type=int, default=18_000, help="how many of its views to use (57 kB each)")
+parser.add_argument("--steps", type=int, default=5_200, help="of 128 examples each")
 parser.add_argument("--output", type=Path, default=WEIGHTS)
 arguments = parser.parse_args()
 

@@ -23,13 +23,11 @@ class Correction:
     mapping: TableMap
     sound: float
     """The probability that nothing is wrong with it."""
-    monochrome: float
-    """The probability that it is a black-and-white or toned print."""
 
 
 def predict_correction(samples: Samples, palette: Floats) -> Correction:
     nodes = identity_table(TABLE_SIZE)
-    restored, (sound, _, monochrome) = _network(
+    restored, (sound, *_) = _network(
         colors=samples.colors,
         neighbors=samples.neighbors,
         prior=samples.probabilities,
@@ -37,4 +35,4 @@ def predict_correction(samples: Samples, palette: Floats) -> Correction:
         quantiles=channel_quantiles(samples.tones.T),
         queries=nodes.reshape(-1, 3),
     )
-    return Correction(TableMap(Lut(restored.reshape(nodes.shape)), SRGB), float(sound), float(monochrome))
+    return Correction(TableMap(Lut(restored.reshape(nodes.shape)), SRGB), float(sound))

@@ -14,7 +14,7 @@ from retint.colormap.levels import Levels
 from retint.core.arrays import Floats
 from retint.core.blas import serial_blas
 from retint.io.picture import Picture
-from retint.restoration.network import TABLE_SIZE, Correction, predict_correction
+from retint.restoration.network import TABLE_SIZE, predict_correction
 from retint.restoration.photograph import Photograph, crop_photograph
 from retint.restoration.sampling import Samples, sample_pixels
 from retint.vision.filters import resize
@@ -29,7 +29,6 @@ _TOKENS, _STRIDE, _PIXELS_PER_TOKEN = 400, 2, 7
 _SOUND_PROBABILITY = 0.5
 _LEAST_CHANGE = 2.0
 """A smaller mean CIEDE2000 is within the estimate's own error, and not worth a new file."""
-_MONOCHROME_PROBABILITY = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +48,12 @@ def estimate_restoration(pictures: Sequence[Picture]) -> Restoration:
     photographs = [found for picture in pictures if (found := crop_photograph(picture))]
     if not photographs:
         return Restoration("color", TableMap(Lut(identity_table(2)), SRGB), change=0.0, is_sound=True)
+    colors = np.concatenate([each.lab[each.inside] for each in photographs])
+    if all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs):
+        return _neutral_levels(colors)
     priors = [predict_prior(_grey_of(each), tokens=_TOKENS, stride=_STRIDE) for each in photographs]
     samples = _pooled_samples(photographs, priors)
     correction = predict_correction(samples, priors[0].palette)
-    colors = np.concatenate([each.lab[each.inside] for each in photographs])
-    if _is_monochrome_print(photographs, correction):
-        levels = Levels.fit(colors[:, 0])
-        mapping = TableMap(bake(lambda lab: levels(lab) * np.array([1, 0, 0], np.float32), SRGB, TABLE_SIZE), SRGB)
-        change = _mean_change(mapping, colors)
-        return Restoration("monochrome", mapping, change, change < _LEAST_CHANGE, levels)
     change = _mean_change(correction.mapping, colors)
     is_sound = correction.sound > _SOUND_PROBABILITY or change < _LEAST_CHANGE
     return Restoration("color", correction.mapping, change, is_sound)
@@ -76,10 +72,11 @@ def _pooled_samples(photographs: Sequence[Photograph], priors: Sequence[PriorPre
     return Samples(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _is_monochrome_print(photographs: Sequence[Photograph], correction: Correction) -> bool:
-    """A badly faded colour print looks toned too, but the network sees that its hues follow what it shows."""
-    looks_toned = all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs)
-    return looks_toned or correction.monochrome > _MONOCHROME_PROBABILITY
+def _neutral_levels(colors: Floats) -> Restoration:
+    levels = Levels.fit(colors[:, 0])
+    mapping = TableMap(bake(lambda lab: levels(lab) * np.array([1, 0, 0], np.float32), SRGB, TABLE_SIZE), SRGB)
+    change = _mean_change(mapping, colors)
+    return Restoration("monochrome", mapping, change, change < _LEAST_CHANGE, levels)
 
 
 def _mean_change(mapping: TableMap, colors: Floats) -> float:
