@@ -17,11 +17,13 @@ from training.export import write_onnx
 from training.extraction import FEATURE_SCALE
 from training.views import list_views
 
-_VIEWS, _HINTS, _PIXELS = 700, 10, 300
-_STEPS, _BATCH, _PIXELS_PER_STEP, _RATE = 2500, 24, 60, 1e-2
+_VIEWS, _HINTS, _PIXELS = 1100, 10, 300
+_STEPS, _BATCH, _PIXELS_PER_STEP, _RATE = 4000, 32, 50, 1e-2
 _HINT_COUNTS = (1, 3, 6, 10, 10, 10)
-_MOST_ODDS_OUTSIDE = 0.35
+_MOST_ODDS_OUTSIDE = 0.5
 """Outside its object one hint does little. Only several that agree show the colour of the light."""
+_FIRM_ERRORS = 0.7, 1.5
+"""The last of the pair features, the hint's distance from the estimate, over which `_FIRMNESS` sets in."""
 _FIRMNESS = 2.0
 """Added after training to the logit of a surprising hint inside its object, which then comes out in one even colour."""
 
@@ -38,7 +40,8 @@ class HintNetwork(nn.Module):
     def forward(self, pairs: Tensor, colors: Tensor, wanted: Tensor, at_hints: Tensor, surprise: Tensor) -> Tensor:
         logits, detail, shade = self.layers(pairs).unbind(-1)
         masks, allowed, surprise = pairs[..., 0], pairs[..., 1], surprise[..., None, :]
-        logits = logits.clamp(max=8) + (0 if self.training else _FIRMNESS * surprise * masks)
+        firm = ((pairs[..., -1] - _FIRM_ERRORS[0]) / (_FIRM_ERRORS[1] - _FIRM_ERRORS[0])).clamp(0, 1)
+        logits = logits.clamp(max=8) + (0 if self.training else _FIRMNESS * firm * masks)
         odds = logits.exp() * allowed * (1 - surprise * (1 - masks))
         odds = odds / (1 + odds * (1 - masks) / _MOST_ODDS_OUTSIDE)
         weights = odds / (1 + odds.sum(-1, keepdim=True))

@@ -10,9 +10,9 @@ from retint.vision.objects import ObjectMap
 
 f32 = np.float32
 
-_POOLED_SHARE = 0.65
+_POOLED_SHARE = 0.7
 """How much of a pixel's histogram is its region's. The rest keeps lips redder than cheeks."""
-_SMOOTHING_REACH, _EDGE_SENSITIVITY = 6, 2
+_SMOOTHING_REACH, _EDGE_SENSITIVITY = 8, 2
 """Across the whole of a plain backdrop, but not past the faintest edge."""
 _MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
 """Colours nearer to each other than the second are averaged, and further ones compete."""

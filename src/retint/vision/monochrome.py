@@ -25,7 +25,7 @@ _COLOR_LOGIT = -0.4
 """Odds of 2 to 3 are enough for colour, because replacing true colours is worse than skipping a print."""
 _DOUBTFUL_LOGITS = (-3.0, 1.5)
 """In between, the prior is asked. What is left of a scene's colours follows the prior's, and stains do not."""
-_SCENE_CORRELATIONS = (0.45, 0.1)
+_SCENE_CORRELATIONS = (0.42, 0.17)
 """The correlation that proves a scene's colours, at each of those two logits."""
 _PRIOR_TOKENS = 256
 _MOST_OFF_HUE = 12.0
