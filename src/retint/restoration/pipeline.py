@@ -26,7 +26,8 @@ Kind: TypeAlias = Literal["color", "monochrome"]
 
 _TOKENS, _STRIDE, _PIXELS_PER_TOKEN = 400, 2, 7
 """The network is trained on pictures of this size, and its quantiles depend on it."""
-_SOUND_PROBABILITY = 0.5
+_SOUND_PROBABILITY = 0.2
+"""A fifth of the training examples are sound, so this is an even chance in a box where half are."""
 _LEAST_CHANGE = 2.0
 """A smaller mean CIEDE2000 is within the estimate's own error, and not worth a new file."""
 
