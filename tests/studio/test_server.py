@@ -174,7 +174,21 @@ def test_a_setting_out_of_range_and_a_damaged_memory_change_nothing(client, grey
     kept(data)[0].write_text('{"marks": [')
     assert saturation_after(0.5) == 0.5
     assert saturation_after(1) == 1
+    assert [path.read_text() for path in kept(data)] == ['{"marks": [']
+    client.delete("edits")
     assert kept(data) == []
+
+
+def test_edits_from_a_later_release_are_not_replaced(client, grey, data):
+    photos = [upload(client, grey).json()["id"]]
+    client.post("edits", json={"photos": photos, "change": {"settings": {"saturation": 1.5}}})
+    [file], later = kept(data), '{"format": 2, "marks": [{"kind": "gradient"}]}'
+    file.write_text(later)
+    for saturation in (1, 0.5):
+        client.post("edits", json={"photos": photos, "change": {"settings": {"saturation": saturation}}})
+        workspace = client.get("state").json()["workspace"]
+        assert workspace["unsaved"] and workspace["uploads"][0]["edits"]["saturation"] == saturation
+        assert file.read_text() == later
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,8 +1,8 @@
 """What a user has chosen for a photo, and the files that remember it from one run to the next."""
 
 import os
+import secrets
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -92,6 +92,8 @@ class EditStore:
         self._folder = Path(os.environ.get("RETINT_DATA") or user_data_path("retint")) / "edits"
         self._digests = {path.stem for path in self._folder.glob("*.json")}
         self._unsaved: dict[str, Edits] = {}
+        self._protected: set[str] = set()
+        """Files that may be sound but could not be read, such as those of a later release. They are not written."""
 
     @property
     def digests(self) -> Collection[str]:
@@ -99,18 +101,31 @@ class EditStore:
 
     @property
     def has_unsaved(self) -> bool:
-        """Whether some edits are only in memory, because the folder cannot be written."""
+        """Whether some edits are only in memory, because their file cannot or may not be written."""
         return bool(self._unsaved)
 
     def read(self, digest: str) -> Edits:
         """From the file each time, because another studio may run beside this one."""
         if digest in self._unsaved:
             return self._unsaved[digest]
-        with suppress(OSError, ValidationError):
+        try:
             return Edits.model_validate_json(self._path(digest).read_bytes())
+        except FileNotFoundError:
+            pass
+        except OSError:
+            self._protected.add(digest)
+        except ValidationError as error:
+            if any(fault["loc"] == ("format",) for fault in error.errors()):
+                self._protected.add(digest)
+            else:
+                self._set_aside(digest)
         return Edits()
 
     def write(self, digest: str, edits: Edits) -> None:
+        """Replace the edits that `read` gave."""
+        if digest in self._protected:
+            self._unsaved[digest] = edits
+            return
         try:
             if edits == Edits():
                 self._path(digest).unlink(missing_ok=True)
@@ -125,10 +140,21 @@ class EditStore:
             self._unsaved[digest] = edits
 
     def forget(self) -> None:
-        for path in self._folder.glob("*.json"):
+        for path in (*self._folder.glob("*.json"), *self._folder.glob("*.damaged")):
             path.unlink(missing_ok=True)
         self._digests.clear()
         self._unsaved.clear()
+        self._protected.clear()
+
+    def _set_aside(self, digest: str) -> None:
+        """Keep a damaged file under another name, since most of its hints may still be recovered by hand."""
+        try:
+            self._path(digest).rename(self._folder / f"{digest}.{secrets.token_hex(4)}.damaged")
+            self._digests.discard(digest)
+        except FileNotFoundError:
+            pass  # another request was first
+        except OSError:
+            self._protected.add(digest)
 
     def _path(self, digest: str) -> Path:
         return self._folder / f"{digest}.json"
