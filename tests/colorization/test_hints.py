@@ -38,6 +38,17 @@ def test_a_hint_fills_its_object_reaches_its_twin_and_stops_at_the_edge(colorize
     assert gap(after[18:52, 84:160], before[18:52, 84:160]) < 0.25 * gap(before[25, 40], RED)
 
 
+def test_a_hint_on_the_mount_is_reported_with_the_picture(colorizer, grey, tmp_path):
+    Image.fromarray(np.pad(grey, 40, constant_values=250)).save(tmp_path / "card.png")
+    draft, heard = colorizer.draft(tmp_path / "card.png"), []
+    with retint.listening(heard.append):
+        draft.render(points=[(80, 65, "red")])
+        assert heard == []
+        draft.render(points=[(80, 65, "red"), (5, 5, "navy"), (335, 271, "navy")])
+    [told] = heard
+    assert "card.png: a hint lies on what was taken for a mount" in told.text
+
+
 def test_a_grey_hint_keeps_a_thing_grey(colorizer, grey):
     assert gap(colors(colorizer.apply(grey, points=[(128, 170, "#808080")]))[140:], 0) < 7
 

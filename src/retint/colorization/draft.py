@@ -11,6 +11,7 @@ import numpy as np
 from retint.color.space import lab_to_bytes
 from retint.colorization.chroma import ChromaPainter
 from retint.colorization.estimate import Estimate
+from retint.colorization.hint_propagation import report_hints_on_mount
 from retint.colorization.hints import Hints, Point
 from retint.colorization.pipeline import render_chroma
 from retint.colormap.levels import Levels
@@ -105,7 +106,9 @@ class Draft:
 
     def render_plan(self, hints: Hints, saturation: float, levels: bool, canvas: Picture) -> RenderPlan:
         check_saturation(saturation)
-        chroma = render_chroma(self.estimate, hints.samples(self.picture), saturation)
+        samples = hints.samples(self.picture)
+        report_hints_on_mount(self.estimate, samples, self.picture.name)
+        chroma = render_chroma(self.estimate, samples, saturation)
         facts: dict[str, Any] = {"method": self.method, "unsure": round(self.unsure, 3)}
         if self.picked:
             facts["references"] = list(self.picked)

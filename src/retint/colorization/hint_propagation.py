@@ -12,6 +12,7 @@ import numpy as np
 
 from retint.colorization.estimate import Estimate
 from retint.core.arrays import Array, Floats
+from retint.core.progress import notice
 from retint.vision.components import k_means, squared_distances
 from retint.vision.filters import resize
 from retint.vision.mounts import bounds_of
@@ -62,6 +63,13 @@ def propagate_hints(estimate: Estimate, colors: Floats, hints: HintSamples) -> F
     # The network hedges, as the least error asks, but the user has said what the colour is there.
     hinted += spots @ (wanted - _means_over(hinted, strokes)) / np.maximum(spots.sum(1, keepdims=True), 1)
     return hinted.reshape(colors.shape)
+
+
+def report_hints_on_mount(estimate: Estimate, hints: HintSamples, name: str) -> None:
+    shape = np.array(estimate.inside.shape)
+    rows, columns = np.minimum(hints.places * shape, shape - 1).astype(int).T
+    if not estimate.inside[rows, columns].all():
+        notice(f"{name}: a hint lies on what was taken for a mount or border, which stays neutral.")
 
 
 def network_inputs(

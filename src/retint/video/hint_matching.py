@@ -12,7 +12,7 @@ import numpy as np
 
 from retint.colorization.colorizer import ColorizeOperation
 from retint.colorization.estimate import Estimate
-from retint.colorization.hint_propagation import HintSamples
+from retint.colorization.hint_propagation import HintSamples, report_hints_on_mount
 from retint.colorization.patches import patch_features
 from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
@@ -50,6 +50,7 @@ class HintMatcher:
         self._templates = []
         for track in shot.tracks:
             estimate = operation.colorizer.draft(track.picture, detail=operation.detail, recolor=True).estimate
+            report_hints_on_mount(estimate, track.hints, track.picture.name)
             with serial_blas():
                 self._templates.append(_Template.of(track, estimate, _Pixels.of(estimate, self._has_backbone)))
 
