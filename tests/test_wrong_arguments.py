@@ -22,6 +22,9 @@ MAP = retint.ColorMap(TableMap(Lut(identity_table(2)), SRGB))
         (lambda: retint.set_threads(1.5), "threads"),
         (lambda: MAP.save(BytesIO()), "path"),
         (lambda: retint.process(MAP, "photo.jpg", BytesIO()), "output"),
+        (lambda: retint.process(MAP, "photo.jpg", format=3), "format"),
+        (lambda: retint.PaperOptions(min_area="1"), "min-area"),
+        (lambda: retint.PaperOptions(reject="3"), "reject"),
     ],
 )
 def test_an_argument_of_the_wrong_type_is_named(call, named):

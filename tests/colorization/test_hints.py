@@ -84,6 +84,13 @@ def test_hints_that_cannot_be_meant_are_refused(colorizer, grey, options, cause)
         colorizer.apply(grey, **options)
 
 
+def test_points_and_places_that_are_no_numbers_are_refused(colorizer, grey):
+    with pytest.raises(retint.UsageError, match="points"):
+        colorizer.apply(grey, points=None)
+    with pytest.raises(retint.UsageError, match="x and y"):
+        colorizer.draft(grey).suggestions(np.nan, 1)
+
+
 def test_a_draft_renders_what_apply_gives_and_suggests_its_own_colour_first(colorizer, grey):
     draft, points = colorizer.draft(grey), [(40, 25, "#963232")]
     assert np.array_equal(draft.render(points=points), colorizer.apply(grey, points=points))

@@ -15,6 +15,7 @@ import httpx
 import numpy as np
 import pytest
 import tifffile
+from captures import captured, printed
 from looks import photo, save
 from PIL import Image
 
@@ -189,6 +190,12 @@ def test_edits_from_a_later_release_are_not_replaced(client, grey, data):
         workspace = client.get("state").json()["workspace"]
         assert workspace["unsaved"] and workspace["uploads"][0]["edits"]["saturation"] == saturation
         assert file.read_text() == later
+
+
+def test_a_figure_that_the_print_report_lacks_is_not_found(client, tmp_path):
+    chart = np.asarray(Image.fromarray(np.asarray(retint.chart())).reduce(4))
+    upload(client, save(tmp_path / "inkjet.png", captured(printed(chart))), slot="scan")
+    assert [client.get(f"print/figures/{index}").status_code for index in (0, 99, -1)] == [200, 404, 404]
 
 
 @pytest.mark.parametrize("seed", range(5))

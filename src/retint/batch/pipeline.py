@@ -174,6 +174,8 @@ def only_result(
 
 
 def _format_and_color_model(format: str | None, profile: bytes | None) -> tuple[Format | None, str]:
+    if not isinstance(format, str | None):
+        raise UsageError(f"format must be a name such as 'tiff', not {format!r}.")
     chosen, color_model = None if format is None else writable_format(format), profile_model(profile or b"") or "rgb"
     if chosen and color_model not in chosen.models:
         raise UsageError(f"{chosen.name} cannot hold the output profile's colours. Use {option('format', 'tiff')}.")

@@ -71,6 +71,8 @@ class Draft:
         --------
         >>> draft.render(points=[(480, 230, draft.suggestions(480, 230)[-1])]).save("other.jpg")
         """
+        if not all(isinstance(each, Real) and not np.isnan(float(each)) for each in (x, y)):
+            raise UsageError(f"x and y must be numbers of pixels, not {x!r} and {y!r}.")
         down, across = np.clip([y / self.picture.height, x / self.picture.width], 0, 0.9999)
         small = self.estimate.lightness
         lightness = small[int(down * small.shape[0]), int(across * small.shape[1])]

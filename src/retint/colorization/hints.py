@@ -44,6 +44,8 @@ class Hints:
     def of(cls, layers: Source | None, points: Iterable[Point]) -> Self:
         if isinstance(layers, list | tuple):
             raise UsageError("hints is a painted layer or a folder of them. Give (x, y, colour) as points=.")
+        if not isinstance(points, Iterable):
+            raise UsageError(f"points must be a list of (x, y, colour), not {points!r}.")
         if isinstance(layers, str | os.PathLike):
             layers = Path(layers).absolute()
             if not layers.exists():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import permutations, product
+from numbers import Real
 
 import numpy as np
 
@@ -52,10 +53,10 @@ class PaperOptions:
     def __post_init__(self) -> None:
         if self.classifier not in CLASSIFIERS:
             raise UsageError(f"classifier must be one of {', '.join(CLASSIFIERS)}, not {self.classifier!r}.")
-        if not 0 <= self.min_area <= 1:
-            raise UsageError(f"min-area is a share from 0 to 1, not {self.min_area}.")
-        if self.reject is not None and not self.reject >= 1:
-            raise UsageError(f"reject must be 1 or more standard deviations, not {self.reject}. Try 3.")
+        if not (isinstance(self.min_area, Real) and 0 <= float(self.min_area) <= 1):
+            raise UsageError(f"min-area is a share from 0 to 1, not {self.min_area!r}.")
+        if self.reject is not None and not (isinstance(self.reject, Real) and float(self.reject) >= 1):
+            raise UsageError(f"reject must be 1 or more standard deviations, not {self.reject!r}. Try 3.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
 import retint
 from retint import ColorMap, FileError, FitError
@@ -79,7 +79,10 @@ def prepare(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
 
 @router.get("/figures/{index}")
 def figure(recipe: CurrentRecipe, index: int) -> Response:
-    return image_response(list(print_report(recipe.correction()).figures().values())[index])
+    figures = list(print_report(recipe.correction()).figures().values())
+    if index not in range(len(figures)):
+        raise HTTPException(404)
+    return image_response(figures[index])
 
 
 @router.post("/download/chart")
