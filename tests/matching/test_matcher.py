@@ -141,6 +141,18 @@ def test_without_weights_objects_are_paired_by_colour_and_it_says_so(no_weights)
     assert difference(look.apply(left), graded(left)) < 0.8 * difference(left, graded(left))
 
 
+def test_resume_redoes_a_match_made_without_weights_once_they_are_there(backbone, monkeypatch, tmp_path):
+    source = save(tmp_path / "a.png", SMALL)
+
+    def resumed():
+        return retint.process(retint.Matcher(photo("sunset", 160)), source, resume=True).outcomes[0].status
+
+    with monkeypatch.context() as patch:
+        patch.setenv("RETINT_WEIGHTS", str(tmp_path / "absent.safetensors"))
+        assert [resumed(), resumed()] == ["written", "current"]
+    assert [resumed(), resumed()] == ["written", "current"]
+
+
 def test_a_small_bright_light_does_not_swing_the_result(no_weights):
     left, right = (each // 2 for each in halves("ridge"))
     lit = cv2.circle(right.copy(), (100, 100), 6, (255, 250, 120), -1)

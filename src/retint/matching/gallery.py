@@ -19,6 +19,7 @@ from retint.vision.backbone import Backbone, load_backbone
 from retint.vision.components import unit_length
 from retint.vision.mounts import bounds_of, find_photograph
 from retint.vision.planes import stretched
+from retint.vision.weights import has_weights
 
 _SHORTLIST = 8
 """The references that one source is registered with, and the pictures of each side that are pooled if that fails."""
@@ -58,6 +59,15 @@ class Gallery:
         """They change whenever a picture or a mask does."""
         masks = {id(mask): mask for mask in self._masks}
         return [*parallel_map(_content_digest, self.pictures), *(mask_digest(mask, SIDE) for mask in masks.values())]
+
+    def has_backbone(self) -> bool:
+        """Whether `backbone` is sure to be there. Unlike that, it downloads nothing and gives no notice."""
+        if "backbone" in vars(self):
+            return self.backbone is not None
+        try:
+            return has_weights() and load_backbone() is not None
+        except MissingError:
+            return False
 
     @cached_property
     def backbone(self) -> Backbone | None:

@@ -126,7 +126,8 @@ class Matcher(Operation):
         return _FittedMatch(fitted, 1.0, only).plan(page)
 
     def fingerprint(self, source: Path) -> str:
-        return self._fingerprint
+        # Asked for each input, because the first one that needs the weights may download them.
+        return digest(self._fingerprint, self.references.has_backbone())
 
     @cached_property
     def _fingerprint(self) -> str:
