@@ -145,6 +145,12 @@ def test_a_library_gives_each_scene_its_photos_once_and_names_them(tmp_path, sce
     assert first["frame"] == 1 and all("peaks" in name for name in first["references"])
     assert second["frame"] == 16 and all("sunset" in name for name in second["references"])
 
+    (frames := tmp_path / "frames").mkdir()
+    for number, frame in enumerate(greyed(pan(scenes[0], 3))):
+        cv2.imwrite(str(frames / f"{number}.png"), frame)
+    written = retint.process(library, frames, tmp_path / "out", sequence=True).written
+    assert [each.facts["references"][0][:5] for each in written] == ["peaks"] * 3
+
 
 def test_levels_give_a_film_one_tone_curve_that_a_flash_does_not_change(scenes, colorizer):
     shots = [np.array(greyed(pan(scene, 18))) // 3 + base for scene, base in zip(scenes, (90, 60), strict=True)]

@@ -27,7 +27,8 @@ def run_sequence(job: Job, film: Sequence, targets: Mapping[Path, Path], record:
 
     def write(index: int, frame: StillFrame, plan: RenderPlan) -> None:
         if order := due.get(frames[index]):
-            painted, outcome = frame.picture().repaint(lambda _: plan), Outcome(order.source, order.target, "written")
+            painted = frame.picture().repaint(lambda _: plan)
+            outcome = Outcome(order.source, order.target, "written", facts=painted.facts)
             try:
                 painted.write(job.destination(order), job.save_options, str(order.stamp))
             except NameTakenError as error:  # the other frames can go on

@@ -96,5 +96,5 @@ def _guided_plan(
         return RenderPlan(UNCHANGED)
     lines = cv2.merge(guided_coefficients(colored.lightness * np.float32(0.01), colored.colors, 1, _EDGE**2))
     painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width, levels)
-    facts = {"references": colored.picked} if colored.picked else {}
+    facts = {"references": list(colored.picked)} if colored.picked else {}
     return RenderPlan(painter, facts, estimated=operation.colorizer.method)
