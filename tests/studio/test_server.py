@@ -21,12 +21,12 @@ from PIL import Image
 
 import retint
 from retint.cli.main import main
-from retint.core.errors import install_command
+from retint.core.errors import MissingPackageError
 from retint.core.wording import option
 from retint.studio.edits import Stroke
 from retint.studio.files import Files
 from retint.studio.hint_layers import draw_layer, trace_layer
-from retint.studio.messages import page_text
+from retint.studio.messages import error_text, page_text
 
 
 def upload(client, path, name=None, slot="photos", folder=""):
@@ -217,11 +217,21 @@ def test_a_saved_layer_loads_as_the_same_hints(seed):
         (f"Too much EXIF. Write a TIFF, or use {option('strip', True)}.", "Too much EXIF. Write a TIFF."),
         (f"Reduced to 8 bits. {option('codec', 'ffv1')} keeps the depth.", "Reduced to 8 bits."),
         ("Is a saved model. Give it to --model, or to 'retint apply'.", "Is a saved model."),
-        (f"Needs PyAV. Run: {install_command('video')}", "Needs PyAV. Add the package “av” to Retint's Python."),
     ],
 )
 def test_advice_for_programmers_is_left_out(message, shown, tmp_path):
     assert page_text(message, Files(tmp_path)) == shown
+
+
+def test_the_page_words_its_own_way_out(client, grey, no_weights, tmp_path):
+    missing = MissingPackageError("Needs PyAV.", "video")
+    assert error_text(missing, Files(tmp_path)) == "Needs PyAV. Add the package “av” to Retint's Python."
+    photo_id = upload(client, grey).json()["id"]
+    assert client.post(f"photos/{photo_id}/prepare").json()["error"].endswith("how to install them by hand.")
+    upload(client, grey, slot="scan")
+    assert client.post("print/prepare").json()["error"] == (
+        "path.jpg: no print of the chart was found in it. Scan the whole printed chart, sharp and in colour."
+    )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

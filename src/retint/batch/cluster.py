@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from retint.batch.task import Job, Order, Outcome
-from retint.core.errors import MissingError, UsageError, describe_fault, install_command
+from retint.core.errors import MissingError, MissingPackageError, UsageError, describe_fault
 from retint.core.progress import Notice, Progress, emit, listening, notice
 from retint.core.wording import names_flags, naming_flags, option
 
@@ -84,7 +84,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise MissingError(f"{option('scheduler')} needs Dask. Run: {install_command('cluster')}") from error
+        raise MissingPackageError(f"{option('scheduler')} needs Dask.", "cluster") from error
     if not address:  # Dask would start a cluster of its own
         raise UsageError(f"{option('scheduler')} needs an address, such as tcp://HOST:8786.")
     try:

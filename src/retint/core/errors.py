@@ -17,6 +17,14 @@ class RetintError(Exception):
     absent.jpg: no such file. Check the name.
     """
 
+    def __str__(self) -> str:
+        return " ".join(map(str, self.args))
+
+    @property
+    def problem(self) -> str:
+        """The text without the way out, if that was given as a second argument. The studio then words its own."""
+        return str(self.args[0])
+
 
 class UsageError(RetintError, ValueError):
     """The call itself is wrong: an unknown method, a value out of range, options that exclude each other."""
@@ -38,13 +46,29 @@ class SkippedError(RetintError):
     """The input needs no work, like a colour photo given to the colorizer. A batch does not fail on it."""
 
 
-def install_command(extra: str) -> str:
-    """The command that adds an extra's packages to the running Python, from any folder.
+class NotALutError(FileError):
+    """A picture was given as a colour map, but holds no table."""
 
-    It does not name Retint, which is not on PyPI.
-    """
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install {_EXTRA_PACKAGES[extra]}"
+
+class PrintNotFoundError(FitError):
+    """A scan shows too little of its original, or none."""
+
+
+class MissingWeightsError(MissingError):
+    """The backbone's weights are absent or damaged."""
+
+
+class MissingPackageError(MissingError):
+    """The packages of an extra are not installed."""
+
+    def __init__(self, problem: str, extra: str) -> None:
+        super().__init__(problem, extra)
+        self.packages = _EXTRA_PACKAGES[extra]
+
+    def __str__(self) -> str:
+        # The command works from any folder. It does not name Retint, which is not on PyPI.
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+        return f"{self.problem} Run: {python} -m pip install {self.packages}"
 
 
 def describe_fault(error: Exception) -> str:

@@ -6,7 +6,7 @@ from retint.color.baking import linear_to_lab, nearest_rgb
 from retint.color.difference import delta_e
 from retint.colormap.pairs import Pairs
 from retint.core.arrays import Array, Floats
-from retint.core.errors import FitError
+from retint.core.errors import FitError, PrintNotFoundError
 from retint.printing.camera import Camera
 from retint.printing.capture import Capture
 from retint.printing.illumination import Illumination
@@ -49,14 +49,14 @@ _UNINKED_BLACK = 0.5
 
 def check_placement(placement: Placement | None, original: str, scan: str) -> Placement:
     if placement is None:
-        raise FitError(
-            f"{scan}: no print of {original} was found in it. "
-            "Give each original, then the scan of its print, sharp and filling much of the frame."
+        raise PrintNotFoundError(
+            f"{scan}: no print of {original} was found in it.",
+            "Give each original, then the scan of its print, sharp and filling much of the frame.",
         )
     if placement.visible < _LEAST_VISIBLE:
-        raise FitError(
-            f"{scan}: it shows only {placement.visible:.0%} of {original}. "
-            "Name the original first and the scan second, and scan the whole print."
+        raise PrintNotFoundError(
+            f"{scan}: it shows only {placement.visible:.0%} of {original}.",
+            "Name the original first and the scan second, and scan the whole print.",
         )
     return placement
 

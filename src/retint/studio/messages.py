@@ -4,15 +4,10 @@ import os
 import re
 
 from retint import RetintError
-from retint.core.errors import describe_fault
+from retint.core.errors import MissingPackageError, MissingWeightsError, NotALutError, describe_fault
 from retint.studio.files import Files
 
-_REWORDED = {
-    r"Run: .* pip install (.*)": r"Add the package “\1” to Retint's Python.",
-    r"You can get \S+ from huggingface.*": "The manual's page on the studio says how to install them by hand.",
-    r", or [^,.]*\w=[^,.]*": "",
-    r" Name the (map|original) first.*": "",
-}
+_CLAUSE_WITH_ARGUMENT = re.compile(r", or [^,.]*\w=[^,.]*")
 _FOR_PROGRAMMERS = re.compile(r"(?<!\w)--[a-z]|\bretint[ .][a-z]|\w=|RETINT_")
 _NAME = "\0"
 """Stands in for a file's name, which may contain anything, while the rest is reworded."""
@@ -22,15 +17,24 @@ def page_text(message: str, files: Files) -> str:
     paths = [files.paths[file_id] for file_id in named_files(message, files)]
     for path in paths:
         message = message.replace(str(path), f"{_NAME}{paths.index(path)}{_NAME}")
-    for pattern, wording in _REWORDED.items():
-        message = re.sub(pattern, wording, message)
-    cause, *remedies = re.split(r"(?<=\.) ", message)
+    cause, *remedies = re.split(r"(?<=\.) ", _CLAUSE_WITH_ARGUMENT.sub("", message))
     kept = " ".join([cause, *(each for each in remedies if not _FOR_PROGRAMMERS.search(each))])
     return re.sub(rf"{_NAME}(\d+){_NAME}", lambda found: paths[int(found[1])].name, _subfolder(files).sub("", kept))
 
 
 def error_text(error: Exception, files: Files) -> str:
-    return page_text(str(error) if isinstance(error, RetintError) else describe_fault(error), files)
+    match error:
+        case MissingPackageError():
+            message = f"{error.problem} Add the package “{error.packages}” to Retint's Python."
+        case MissingWeightsError():
+            message = f"{error.problem} The manual's page on the studio says how to install them by hand."
+        case NotALutError():
+            message = error.problem
+        case RetintError():
+            message = str(error)
+        case _:
+            message = describe_fault(error)
+    return page_text(message, files)
 
 
 def named_files(message: str, files: Files) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from retint.core.errors import MissingError, UsageError, install_command
+from retint.core.errors import MissingPackageError, UsageError
 from retint.core.wording import option
 
 try:
@@ -15,7 +15,7 @@ try:
 
     from retint.studio.app import make_app
 except ModuleNotFoundError as error:
-    raise MissingError(f"The studio needs {error.name}. Run: {install_command('studio')}") from error
+    raise MissingPackageError(f"The studio needs {error.name}.", "studio") from error
 
 from retint.studio.guard import Guard
 from retint.studio.session import Session

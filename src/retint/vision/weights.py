@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from safetensors import SafetensorError, safe_open
 
 from retint.core.arrays import Floats
-from retint.core.errors import MissingError
+from retint.core.errors import MissingWeightsError
 from retint.core.progress import Progress, emit
 
 REPOSITORY = "facebook/dinov2-small"
@@ -31,7 +31,7 @@ def weights_path() -> Path:
             return _from_hub()
     path = Path(named) / FILE_NAME if Path(named).is_dir() else Path(named)
     if not path.is_file():
-        raise MissingError(f"{path}: RETINT_WEIGHTS names no file. {_WAY_OUT}")
+        raise MissingWeightsError(f"{path}: RETINT_WEIGHTS names no file.", _WAY_OUT)
     return path
 
 
@@ -46,10 +46,10 @@ def read_weights(path: Path, *prefixes: str) -> dict[str, Floats]:
         with safe_open(path, "numpy") as file:
             names = file.keys()
             if _POSITIONS not in names or file.get_slice(_POSITIONS).get_shape() != [1, 1370, 384]:
-                raise MissingError(f"{path}: these are not the weights of {REPOSITORY}. {_WAY_OUT}")
+                raise MissingWeightsError(f"{path}: these are not the weights of {REPOSITORY}.", _WAY_OUT)
             return {name: file.get_tensor(name) for name in names if name.startswith(prefixes)}
     except (SafetensorError, OSError) as error:
-        raise MissingError(f"{path}: the backbone's weights are damaged. {_WAY_OUT}") from error
+        raise MissingWeightsError(f"{path}: the backbone's weights are damaged.", _WAY_OUT) from error
 
 
 @cache
@@ -87,7 +87,9 @@ def _download() -> Path:
         return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, token=False, tqdm_class=Reporter))
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
         cause = _cause(error, constants.HF_HUB_CACHE, constants.ENDPOINT)
-        raise MissingError(f"The backbone's weights (88 MB) could not be downloaded: {cause} {_WAY_OUT}") from error
+        raise MissingWeightsError(
+            f"The backbone's weights (88 MB) could not be downloaded: {cause}", _WAY_OUT
+        ) from error
     finally:
         logging.set_verbosity(verbosity)
         constants.HF_HUB_DISABLE_TELEMETRY = telemetry_was_off

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from retint.core.arrays import Pixels
-from retint.core.errors import MissingError, install_command
+from retint.core.errors import MissingPackageError
 from retint.io.formats import avif
 from retint.io.formats.heif_container import check_coded_items
 from retint.io.raster import Raster, whole_reader
@@ -16,7 +16,7 @@ from retint.io.raster import Raster, whole_reader
 
 def read(path: Path) -> list[Raster]:
     if find_spec("pillow_heif") is None:
-        raise MissingError(f"{path}: HEIC needs an extra package. Run: {install_command('heif')}")
+        raise MissingPackageError(f"{path}: HEIC needs an extra package.", "heif")
     (raster,) = avif.read(path)  # libvips reads the container, but has no decoder for its pixels
     return [replace(raster, read=whole_reader(partial(_decode, path)))]
 

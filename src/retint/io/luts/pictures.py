@@ -11,7 +11,7 @@ import numpy as np
 
 from retint.color.lut import Lut
 from retint.core.arrays import Floats, Pixels
-from retint.core.errors import FileError
+from retint.core.errors import FileError, NotALutError
 from retint.io.formats.png import chunk
 from retint.io.formats.vips import pyvips
 from retint.io.luts.title import title_for
@@ -102,4 +102,4 @@ def _waviness(table: Pixels) -> float:
 
 
 def _not_a_lut(path: Path, reason: str) -> FileError:
-    return FileError(f"{path}: not a HaldCLUT or a tiled LUT, {reason}. Name the map first, then the pictures.")
+    return NotALutError(f"{path}: not a HaldCLUT or a tiled LUT, {reason}.", "Name the map first, then the pictures.")

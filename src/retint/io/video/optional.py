@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retint.core.errors import MissingError, install_command
+from retint.core.errors import MissingPackageError
 
 if TYPE_CHECKING:
     from retint.io.video.reading import Video
@@ -19,4 +19,4 @@ def open_video(path: Path) -> "Video":
 
 def require_pyav(path: Path) -> None:
     if find_spec("av") is None:
-        raise MissingError(f"{path}: video needs PyAV. Run: {install_command('video')}")
+        raise MissingPackageError(f"{path}: video needs PyAV.", "video")

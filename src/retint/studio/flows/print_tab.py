@@ -1,7 +1,6 @@
 """The Print tab."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
@@ -9,6 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 
 import retint
 from retint import ColorMap, FileError, FitError
+from retint.core.errors import PrintNotFoundError
 from retint.printing.verdict import saved_verdict
 from retint.reports.printing import print_report
 from retint.studio.downloads import result_name, write_result
@@ -17,8 +17,6 @@ from retint.studio.session import Answer, CurrentSession, Session
 from retint.studio.workspace import Upload
 
 _CHART_SIDE = 480
-_REMEDY_WITH_ORIGINALS = re.compile(r"(Give each|Name the) original.*")
-"""This tab asks for no originals."""
 
 router = APIRouter(prefix="/print")
 
@@ -40,11 +38,11 @@ class Recipe:
         return self.session.cache.get("correction", (self.source.id, self.intent), self._calibrate)
 
     def _calibrate(self) -> ColorMap:
+        chart = replace(retint.chart(), name="the chart")
         try:
-            return ColorMap.from_print(retint.chart(), self.source.path, intent=self.intent, seed=self.session.seed)
-        except FitError as error:
-            message = _REMEDY_WITH_ORIGINALS.sub("Scan the whole printed chart, sharp and in colour.", str(error))
-            raise FitError(re.sub(r" (of|and) chart\b", r" \1 the chart", message)) from error
+            return ColorMap.from_print(chart, self.source.path, intent=self.intent, seed=self.session.seed)
+        except PrintNotFoundError as error:  # its way out speaks of originals, which this tab does not ask for
+            raise FitError(error.problem, "Scan the whole printed chart, sharp and in colour.") from error
 
 
 def _recipe(
