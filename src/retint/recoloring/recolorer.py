@@ -59,12 +59,15 @@ class Recolorer(Operation):
     ) -> None:
         if (at is None) == (only is None):
             raise UsageError(f"Choose the object with either {option('at')} or {option('only')}.")
-        if (to is None) == (like is None):
+        if to is not None and like is None:
+            swatch, self.target = None, parse_color(to)
+        elif like is not None and to is None:
+            swatch = Picture.open(like)
+            self.target = swatch_color(swatch)
+        else:
             raise UsageError(f"Give the new colour with either {option('to')} or {option('like')}.")
         self.points = None if at is None else _checked_points(at)
         self.only = None if only is None else open_mask(only)
-        swatch = None if like is None else Picture.open(like)
-        self.target = swatch_color(swatch) if swatch else parse_color("" if to is None else to)
         self.reads = tuple(path for each in (self.only, swatch) if each for path in each.reads)
         self._fingerprint = digest(self.points, mask_digest(self.only, _MASK_SIDE), self.target, prior_version())
         weights_path()  # so that a batch fails once, and not for each photo

@@ -13,6 +13,8 @@ import numpy as np
 from retint.colorization.colorizer import ColorizeOperation
 from retint.colorization.estimate import Estimate
 from retint.colorization.hint_propagation import HintSamples, report_hints_on_mount
+from retint.colorization.local import LocalMethod
+from retint.colorization.paper import PaperMethod
 from retint.colorization.patches import patch_features
 from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
@@ -46,7 +48,7 @@ class HintMatcher:
     """The hints of one shot, for any of its frames. It may be shared between threads."""
 
     def __init__(self, operation: ColorizeOperation, shot: HintedShot) -> None:
-        self._has_backbone = operation.colorizer.method not in ("local", "paper")
+        self._has_backbone = not isinstance(operation.colorizer.learnt, LocalMethod | PaperMethod)
         self._templates = []
         for track in shot.tracks:
             estimate = operation.colorizer.draft(track.picture, detail=operation.detail, recolor=True).estimate
