@@ -14,12 +14,13 @@ import numpy as np
 
 from retint.color.names import Color, parse_color
 from retint.colorization.hint_propagation import HintSamples
+from retint.core.arrays import Array
 from retint.core.cache import digest, file_digest
 from retint.core.errors import FileError, UsageError
 from retint.core.progress import notice
 from retint.core.wording import option
 from retint.io.finding import files_in
-from retint.io.picture import Picture, Source
+from retint.io.picture import Picture, Preview, Source
 
 Point: TypeAlias = tuple[float, float, Color] | tuple[float, float, Color, int]
 """x and y in the upright picture's pixels, a colour, and in a film the frame, which is 1 if left out."""
@@ -198,21 +199,26 @@ def _pointed(points: Sequence[Point], page: Picture) -> HintSamples:
     return HintSamples(places.clip(0, 1), np.array([parse_color(color)[1:] for _, _, color in spots]))
 
 
-def _painted(layer: Picture, page: Picture) -> HintSamples:
-    if abs(np.log(layer.width / layer.height * page.height / page.width)) > _ASPECT_TOLERANCE:
+def read_layer(layer: Picture, long_side: int, over: str, width: int, height: int) -> tuple[Preview, Array]:
+    """A small copy of a layer for the picture of this name and size, and a boolean mask of its strokes."""
+    if abs(np.log(layer.width / layer.height * height / width)) > _ASPECT_TOLERANCE:
         raise FileError(
-            f"{layer.name}: {layer.width} x {layer.height} does not fit over {page.name} "
-            f"({page.width} x {page.height}). Export the layer at the whole picture's size."
+            f"{layer.name}: {layer.width} x {layer.height} does not fit over {over} ({width} x {height}). "
+            "Check that it was painted for this picture, and export it at the whole picture's size."
         )
-    preview = layer.preview(_LAYER_SIDE)
+    preview = layer.preview(long_side)
     if preview.alpha is None:
         raise FileError(f"{layer.name}: has no transparency. Save only the strokes, as a PNG with a clear ground.")
-    if not preview.alpha.any():
-        notice(f"{layer.name}: nothing is painted on it, so it gives no hints.")
-    # A stroke counts by its middle: a soft rim often spills over the object's edge.
+    # A soft rim is left out, because it often spills over the object's edge.
     strongest = cv2.dilate(preview.alpha, np.ones((_RIM_WINDOW, _RIM_WINDOW), np.uint8))
-    painted = ((preview.alpha > _LEAST_ALPHA) & (preview.alpha > _RIM_ALPHA * strongest)).astype(np.uint8)
-    depth = cv2.distanceTransform(painted, cv2.DIST_C, 3)
+    return preview, (preview.alpha > _LEAST_ALPHA) & (preview.alpha > _RIM_ALPHA * strongest)
+
+
+def _painted(layer: Picture, page: Picture) -> HintSamples:
+    preview, painted = read_layer(layer, _LAYER_SIDE, page.name, page.width, page.height)
+    if not painted.any():
+        notice(f"{layer.name}: nothing is painted on it, so it gives no hints.")
+    depth = cv2.distanceTransform(painted.astype(np.uint8), cv2.DIST_C, 3)
     deepest = cv2.dilate(depth, np.ones((2 * _CORE_DEPTH - 1,) * 2, np.uint8))
-    middle = (painted > 0) & (depth >= np.minimum(deepest, _CORE_DEPTH))
+    middle = painted & (depth >= np.minimum(deepest, _CORE_DEPTH))
     return HintSamples((np.argwhere(middle) + 0.5) / middle.shape, preview.lab[middle, 1:])

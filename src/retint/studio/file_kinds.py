@@ -3,15 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 import retint
 from retint import Colorizer, FileError, Picture
 from retint.io.formats.catalog import BY_SUFFIX, is_video
 from retint.io.luts.files import READERS
 from retint.io.picture import Preview
 from retint.studio.workspace import Coloring, Kind, Slot, Upload
-from retint.vision.monochrome import is_monochrome
+from retint.vision.monochrome import is_monochrome, is_neutral
 
 MODEL_SUFFIXES = (".retint", *(suffix for suffix in READERS if suffix not in BY_SUFFIX))
 HINTS_ENDING = ".hints"
@@ -19,8 +17,6 @@ MAP_SLOTS: tuple[Slot, ...] = ("look", "correction")
 
 _MOST_LAYER_OPACITY = 0.25
 """Strokes cover little of a hints layer, and a cut-out photo most of its frame."""
-_NEUTRAL_CHROMA = 2
-"""JPEG leaves this much a* and b* in a grey picture."""
 _PICTURE_SLOTS: tuple[Slot, ...] = (
     "photos", "references", "match-photos", "match-references", "scan", "print-photo", "layer",
 )  # fmt: skip
@@ -63,7 +59,7 @@ def picture_kind(path: Path, picture: Picture, small: Preview, *, in_folder: boo
 
 
 def coloring_of(small: Preview) -> Coloring:
-    if np.abs(small.lab[..., 1:]).max() < _NEUTRAL_CHROMA:
+    if is_neutral(small.lab):
         return "grey"
     return "toned" if is_monochrome(small.lab, small.alpha) else "color"
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from retint import FileError, Picture
 from retint.color.space import lab_to_bytes
+from retint.colorization.hints import read_layer
 from retint.core.arrays import Array, Pixels
 from retint.studio.edits import Patch, Place, Stroke
 from retint.studio.workspace import Upload
@@ -16,10 +17,6 @@ _LONG_SIDE, _LEAST_SHORT_SIDE = 512, 64
 """Rounding must not change the shape of a long, thin picture, so its layer is larger."""
 _LEAST_STROKE_PIXELS = 2
 
-_SHAPE_TOLERANCE = 0.02
-"""How far a loaded layer's aspect ratio may be from the photo's."""
-_LEAST_OPACITY, _CORE_OPACITY, _CORE_WINDOW = 0.02, 0.6, 9
-"""A soft stroke counts where it has this share of the highest opacity in a window of this many pixels."""
 _COLOR_STEP = 24
 """Touching pixels within one such step of 8-bit sRGB are one hint."""
 _SLIVER_PIXELS, _SLIVER_SHARE = 30, 0.05
@@ -47,16 +44,7 @@ def draw_layer(hints: Sequence[Stroke | Patch], photo: Upload) -> Pixels:
 
 def trace_layer(layer: Picture, photo: Upload) -> list[Patch]:
     """Each painted area of one colour as a hint, which can be erased and remembered like any other."""
-    if abs(np.log(layer.width / layer.height * photo.height / photo.width)) > _SHAPE_TOLERANCE:
-        raise FileError(
-            f"{layer.name}: at {layer.width} × {layer.height}, it does not fit over {photo.path} "
-            f"({photo.width} × {photo.height}). Open the photo that it was painted for."
-        )
-    preview = layer.preview(int(_layer_size(photo).max()))
-    if preview.alpha is None:
-        raise FileError(f"{layer.name}: has no transparency. Save only the strokes, as a PNG with a clear ground.")
-    strongest = cv2.dilate(preview.alpha, np.ones((_CORE_WINDOW, _CORE_WINDOW), np.uint8))
-    painted = (preview.alpha > _LEAST_OPACITY) & (preview.alpha > _CORE_OPACITY * strongest)
+    preview, painted = read_layer(layer, int(_layer_size(photo).max()), str(photo.path), photo.width, photo.height)
     colors, patches = lab_to_bytes(preview.lab), []
     for region in _regions_of_one_color(colors, painted):
         color = "#" + bytes(np.median(colors[region], axis=0).astype(np.uint8)).hex()

@@ -18,7 +18,7 @@ from retint.vision.weights import has_weights
 f32 = np.float32
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 _NEUTRAL_CHROMA = 2.0
-"""A picture whose a* and b* all stay below this is plain grey."""
+"""A picture whose a* and b* all stay below this is plain grey. JPEG leaves about so much in one."""
 _SAMPLED_SIDE = 192
 """The long side at which the picture is sampled and its mount is looked for."""
 _COLOR_LOGIT = -0.4
@@ -30,6 +30,11 @@ _SCENE_CORRELATIONS = (0.42, 0.17)
 _PRIOR_TOKENS = 256
 _MOST_OFF_HUE = 12.0
 """No toning strays further from its own hue. The network has seen none that does, so it cannot judge them."""
+
+
+def is_neutral(lab: Floats) -> bool:
+    """Whether a picture in CIELAB is plain grey, with no toning."""
+    return bool(np.abs(lab[..., 1:]).max() < _NEUTRAL_CHROMA)
 
 
 def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
@@ -50,7 +55,7 @@ def is_monochrome(lab: Floats, alpha: Floats | None = None) -> bool:
     >>> is_monochrome(retint.Picture.open("sepia.jpg").preview(448).lab)
     True
     """
-    if np.abs(lab[..., 1:]).max() < _NEUTRAL_CHROMA:
+    if is_neutral(lab):
         return True
     shape = scaled_shape(lab.shape, min(_SAMPLED_SIDE, max(lab.shape[:2])))
     samples = cv2.resize(lab, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)  # an average would leave the curve
