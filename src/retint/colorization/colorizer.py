@@ -164,9 +164,7 @@ class Colorizer:
         preview = picture.preview(SIDE * detail)
         with serial_blas():
             if not recolor and not is_monochrome(preview.lab, preview.alpha):
-                raise SkippedError(
-                    f"{picture.name}: skipped, because it is in colour. {option('recolor', True)} colorizes it anew."
-                )
+                raise already_in_color(picture.name)
         picked = self.picked_for(preview.lab[..., 0])
         method = self.narrowed(picked).learnt
         assert not isinstance(method, Library)
@@ -344,6 +342,10 @@ def colorize(
     return colorizer.apply(
         source, hints=hints, points=points, saturation=saturation, detail=detail, recolor=recolor, levels=levels
     )
+
+
+def already_in_color(name: str) -> SkippedError:
+    return SkippedError(f"{name}: skipped, because it is in colour. {option('recolor', True)} colorizes it anew.")
 
 
 def check_detail(detail: int) -> None:

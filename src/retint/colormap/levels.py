@@ -25,7 +25,11 @@ class Levels:
     @classmethod
     def fit(cls, lightness: Floats) -> Self:
         """The levels that stretch these L* values towards the full range. They never narrow it."""
-        low, high = np.percentile(lightness, _PERCENTILES).tolist()
+        return cls.stretching(*np.percentile(lightness, _PERCENTILES).tolist())
+
+    @classmethod
+    def stretching(cls, low: float, high: float) -> Self:
+        """The levels for a picture whose tones run from one L* to the other."""
         down, up = max(low - _BLACK, 0), max(_WHITE - high, 0)
         share = min(1, (_MOST_GAIN - 1) * (high - low) / (down + up + 1e-6))
         return cls((low, high), (low - share * down, high + share * up))

@@ -24,4 +24,4 @@ def fit_levels(film: Film[Frame]) -> Levels | None:
     if not ranges:
         return None
     lasting = np.median(sliding_window_view(np.array(ranges), min(_WINDOW, len(ranges)), axis=0), axis=2)
-    return Levels.fit(np.repeat([lasting.min(), lasting.max()], 2))
+    return Levels.stretching(float(lasting.min()), float(lasting.max()))

@@ -16,12 +16,13 @@ from retint.core.arrays import Floats
 from retint.core.errors import SkippedError
 from retint.core.progress import notice
 from retint.core.wording import option
+from retint.io.video.source import Kind
 from retint.video.hint_matching import HintMatcher
 from retint.video.hint_tracking import HintedShot, shot_with
 from retint.video.keyframes import RESTART_INTERVAL
 from retint.video.prefetch import Starter
 from retint.video.propagation import Keyframe
-from retint.video.small_frames import Kind, MotionFrame, SmallFrame
+from retint.video.small_frames import MotionFrame, SmallFrame
 from retint.vision.filters import resize
 
 _LIKEST, _LEAST_KEPT = 5, 3

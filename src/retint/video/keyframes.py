@@ -5,8 +5,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from retint.io.video.source import Kind
 from retint.video.hint_tracking import HintedShot, shot_with
-from retint.video.small_frames import Kind, MotionFrame, SmallFrame
+from retint.video.small_frames import MotionFrame, SmallFrame
 
 SHORTEST_GAP, _LONGEST_GAP = 20, 72
 """In frames. The first bounds the time that key frames take, and the second the memory between two."""

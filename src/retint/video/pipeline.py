@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from retint.colorization.chroma import Chroma, ChromaPainter
-from retint.colorization.colorizer import ColorizeOperation
+from retint.colorization.colorizer import ColorizeOperation, already_in_color
 from retint.colormap.levels import Levels
 from retint.colormap.rendering import UNCHANGED
 from retint.core.blas import serial_blas
-from retint.core.errors import SkippedError
-from retint.core.wording import option
 from retint.io.picture import Picture, RenderPlan
-from retint.io.video.source import Film, Frame
+from retint.io.video.source import Film, Frame, Kind
 from retint.video.film_levels import fit_levels
 from retint.video.hint_tracking import HintedShot, track_hints
 from retint.video.keyframe_colors import KeyframeEstimator
@@ -28,7 +26,6 @@ from retint.video.small_frames import SIDE, grid_side, is_blank, read_small_fram
 from retint.vision.filters import guided_coefficients
 from retint.vision.monochrome import is_monochrome
 
-Kind = TypeVar("Kind", bound=Frame)
 Decision: TypeAlias = Callable[[Frame], RenderPlan]
 """The last step of a plan, which needs the frame."""
 Plans: TypeAlias = Iterator[tuple[Decision, Kind | None]]
@@ -49,9 +46,7 @@ _EDGE = 0.2
 def colorizing_planner(operation: ColorizeOperation, film: Film[Kind]) -> Callable[[int], Plans[Kind]]:
     """The stages that are done once, before anything is written. Raises for a colour film, or hints that do not fit."""
     if not operation.recolor and _is_in_color(film):
-        raise SkippedError(
-            f"{film.first.name}: skipped, because it is in colour. {option('recolor', True)} colorizes it anew."
-        )
+        raise already_in_color(film.first.name)
     hinted = track_hints(operation, film)
     levels = fit_levels(film) if operation.levels else None
     return partial(colorizing_plans, operation, film, hinted=hinted, levels=levels)

@@ -12,7 +12,7 @@ from retint.core.errors import FileError
 from retint.core.progress import Progress, emit
 from retint.core.threads import parallel_map, thread_count
 from retint.io.picture import RenderPlan
-from retint.io.video.source import Film, Frame
+from retint.io.video.source import Film, Kind
 from retint.matching.matcher import Matcher
 from retint.operations.base import Operation
 from retint.restoration.restorer import Restorer
@@ -21,7 +21,6 @@ from retint.video.pipeline import Decision, colorizing_planner
 from retint.video.prefetch import prefetch
 from retint.video.restore_film import RestoringPlanner
 
-Kind = TypeVar("Kind", bound=Frame)
 Result = TypeVar("Result")
 
 _PLANS_AHEAD = 56

@@ -7,10 +7,10 @@ from typing import Generic
 
 from retint.colormap.rendering import UNCHANGED
 from retint.io.picture import RenderPlan
-from retint.io.video.source import Film, Frame
+from retint.io.video.source import Film, Frame, Kind
 from retint.restoration.restorer import Restorer
 from retint.restoration.treatment import Treatment, left_alone, print_colorizer, with_tones
-from retint.video.pipeline import Decision, Kind, colorizing_plans
+from retint.video.pipeline import Decision, colorizing_plans
 from retint.video.shots import shots_from
 
 

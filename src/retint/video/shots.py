@@ -8,6 +8,8 @@ from retint.vision import cuts
 
 _FITTED_FRAMES = 4
 _LOOK_BACK = 256
+_LEAST_CONTRAST = 0.6
+"""A frame with less than this share of its shot's highest contrast is taken for part of a fade."""
 
 
 def shots_from(film: Film[Frame], start: int) -> Iterator[tuple[list[Picture], int]]:
@@ -48,6 +50,6 @@ def _shots(film: Film[Frame], start: int) -> Iterator[tuple[list[Frame], int, in
 def _without_fades(samples: list[Frame]) -> list[Frame]:
     """A few from all over the shot, but not from a fade, whose colours are not the shot's own."""
     contrasts = [frame.lightness(cuts.SIDE).std() for frame in samples]
-    clear = [frame for frame, each in zip(samples, contrasts, strict=True) if each >= 0.6 * max(contrasts)]
+    clear = [frame for frame, each in zip(samples, contrasts, strict=True) if each >= _LEAST_CONTRAST * max(contrasts)]
     count = min(_FITTED_FRAMES, len(clear))
     return [clear[int((number + 0.5) * len(clear) / count)] for number in range(count)]

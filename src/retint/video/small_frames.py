@@ -12,12 +12,11 @@ import cv2
 from retint.core.arrays import Floats
 from retint.core.progress import Progress, emit
 from retint.io.picture import Picture
-from retint.io.video.source import Film, Frame
+from retint.io.video.source import Film, Frame, Kind
 from retint.vision import cuts
 from retint.vision.filters import scaled_shape
 from retint.vision.motion import flow_confidence, optical_flow, resized_flow, standardized, warp, warp_cubic
 
-Kind = TypeVar("Kind", bound=Frame)
 Item = TypeVar("Item")
 
 SIDE, _MOST_SIDE, _DETAILED_SIDE = 384, 480, 576

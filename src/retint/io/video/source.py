@@ -19,6 +19,8 @@ class Frame(Protocol):
         """Close to the L* of the picture's preview, and much cheaper for video."""
 
 
+Kind = TypeVar("Kind", bound=Frame)
+"""The kind of frame that a film has: one of a video, a picture file or an array."""
 Kind_co = TypeVar("Kind_co", bound=Frame, covariant=True)
 
 
