@@ -18,7 +18,7 @@ from studio_page import colorfulness, near, pixels_of
 
 from retint.cli.main import main
 from retint.core.progress import emit
-from retint.studio.pipeline import Recipe
+from retint.studio.pipeline import PhotoSetup
 
 
 def run(*words):
@@ -220,8 +220,8 @@ def test_two_downloads_in_quick_succession_give_two_files(page, grey, tmp_path, 
     page.drop(grey, other)
     page.finished(2)
     page.open(grey.name)
-    both_asked, write = threading.Barrier(2, timeout=180), Recipe.write
-    monkeypatch.setattr(Recipe, "write", lambda recipe, path: (both_asked.wait(), write(recipe, path)))
+    both_asked, write = threading.Barrier(2, timeout=180), PhotoSetup.write
+    monkeypatch.setattr(PhotoSetup, "write", lambda setup, path: (both_asked.wait(), write(setup, path)))
     names = []
     page.tab.on("download", lambda download: names.append(download.suggested_filename))
     page.button("Download photo").click()

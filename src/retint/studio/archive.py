@@ -10,7 +10,7 @@ from retint import FileError, MissingError, Progress
 from retint.core.progress import emit, notice
 from retint.studio.files import Files, portable_name
 from retint.studio.messages import error_text
-from retint.studio.pipeline import Recipe
+from retint.studio.pipeline import PhotoSetup
 from retint.studio.workspace import Upload
 
 
@@ -20,24 +20,24 @@ def archive_name(photos: Sequence[Upload]) -> str:
     return f"{(tops.pop() if len(tops) == 1 else '') or 'photos'}.retint.zip"
 
 
-def write_archive(recipes: Sequence[Recipe], files: Files, target: Path) -> None:
+def write_archive(setups: Sequence[PhotoSetup], files: Files, target: Path) -> None:
     """Changed photos have new names, so unpacking it over the originals replaces none with other content."""
     taken: set[str] = set()
     failures: list[FileError] = []
     with ZipFile(target, "w") as archive:
-        for done, recipe in enumerate(recipes):
-            emit(Progress("Finishing the photos", done, len(recipes), "photos"))
+        for done, setup in enumerate(setups):
+            emit(Progress("Finishing the photos", done, len(setups), "photos"))
             try:
-                with files.adding(recipe.result_name) as (file_id, path):
-                    recipe.write(path)
+                with files.adding(setup.result_name) as (file_id, path):
+                    setup.write(path)
             except Exception as error:  # whatever one photo provokes, the others go on
-                if isinstance(error, MissingError) and recipe.photo.kind != "video":
+                if isinstance(error, MissingError) and setup.photo.kind != "video":
                     raise  # the weights, which every other photo needs too
-                cause = error_text(error, files) if recipe.photo.path.exists() else "It was removed from the studio."
-                failures.append(FileError(f"{recipe.photo.path} is not in the zip. {cause}"))
+                cause = error_text(error, files) if setup.photo.path.exists() else "It was removed from the studio."
+                failures.append(FileError(f"{setup.photo.path} is not in the zip. {cause}"))
                 notice(str(failures[-1]))
             else:
-                archive.write(path, _free_name(recipe.photo.folder, path, taken))
+                archive.write(path, _free_name(setup.photo.folder, path, taken))
                 files.remove(file_id)
     if failures and not taken:
         raise failures[0]

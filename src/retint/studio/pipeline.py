@@ -28,14 +28,14 @@ _DRAFTS_KEPT, _RESTORATIONS_KEPT, _MATTES_KEPT = 8, 32, 32
 _WORDS = {"colorize": "colorized", "restore": "restored", "keep": "recolored"}
 
 
-def render(recipe: "Recipe", canvas: Picture) -> Picture:
+def render(setup: "PhotoSetup", canvas: Picture) -> Picture:
     """The photo's first page, or a smaller copy of it, with its treatment and edits."""
-    edits = recipe.edits
-    if recipe.treatment == "colorize":
-        hints = draw_layer(edits.hints, recipe.photo) if edits.hints else None
-        return recipe.draft().render(canvas, hints=hints, saturation=edits.saturation, levels=edits.levels)
-    restored = recipe.restored(canvas)
-    objects = [(matte, parse_color(mark.color)) for mark in edits.recolorings for matte in recipe.mattes(mark.points)]
+    edits = setup.edits
+    if setup.treatment == "colorize":
+        hints = draw_layer(edits.hints, setup.photo) if edits.hints else None
+        return setup.draft().render(canvas, hints=hints, saturation=edits.saturation, levels=edits.levels)
+    restored = setup.restored(canvas)
+    objects = [(matte, parse_color(mark.color)) for mark in edits.recolorings for matte in setup.mattes(mark.points)]
     return restored.repaint(lambda page: plan_recoloring(page, objects)) if objects else restored
 
 
@@ -62,7 +62,7 @@ class Steering:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PhotoSetup:
     """All that decides a photo's result, fixed at one moment. Its slow steps are cached."""
 
     session: Session

@@ -23,7 +23,7 @@ router = APIRouter(prefix="/match/{photo}")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class MatchSetup:
     """A photo with the references or the saved look that it is to match, fixed at one moment."""
 
     session: Session
@@ -52,34 +52,34 @@ class Recipe:
         return self.session.model(self.look, ColorMap) if self.look else self.learnt()[1]
 
 
-def _recipe(session: CurrentSession, photo: str, strength: Share = 1) -> Recipe:
+def _setup(session: CurrentSession, photo: str, strength: Share = 1) -> MatchSetup:
     references = tuple(sorted(session.workspace.all_in("match-references"), key=lambda each: (each.folder, each.name)))
-    return Recipe(session, session.workspace[photo], references, session.workspace.one_in("look"), strength)
+    return MatchSetup(session, session.workspace[photo], references, session.workspace.one_in("look"), strength)
 
 
-CurrentRecipe: TypeAlias = Annotated[Recipe, Depends(_recipe)]
+CurrentSetup: TypeAlias = Annotated[MatchSetup, Depends(_setup)]
 
 
 @router.post("/prepare")
-def prepare(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+def prepare(session: CurrentSession, setup: CurrentSetup) -> Answer:
     with session.reporting("match") as notices:
-        recipe.full_map()
+        setup.full_map()
     return {"notices": notices}
 
 
 @router.post("/preview")
-def preview(session: CurrentSession, recipe: CurrentRecipe, sharp: bool = False) -> Response:
-    onto = session.small(recipe.photo, preview_side(sharp))
-    return image_response(recipe.full_map().apply(onto, strength=recipe.strength))
+def preview(session: CurrentSession, setup: CurrentSetup, sharp: bool = False) -> Response:
+    onto = session.small(setup.photo, preview_side(sharp))
+    return image_response(setup.full_map().apply(onto, strength=setup.strength))
 
 
 @router.post("/objects")
-def objects(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+def objects(session: CurrentSession, setup: CurrentSetup) -> Answer:
     """What was paired, with the colours and the ΔE of the result at this strength. A saved look pairs nothing."""
-    if recipe.look:
+    if setup.look:
         return {}
-    found = segments_of(session.still(recipe.photo), recipe.matcher(recipe.strength), recipe.learnt()[0])
-    partners = found.partner_labels if len(recipe.references) == 1 else None
+    found = segments_of(session.still(setup.photo), setup.matcher(setup.strength), setup.learnt()[0])
+    partners = found.partner_labels if len(setup.references) == 1 else None
     return {
         "facts": found.facts,
         "objects": [_described(each) for each in found.objects],
@@ -89,24 +89,24 @@ def objects(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
 
 
 @router.post("/download/picture")
-def download_picture(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
-    source, strength = recipe.photo.path, recipe.strength
-    operation = recipe.full_map().using(strength=strength) if recipe.look else recipe.matcher(strength)
+def download_picture(session: CurrentSession, setup: CurrentSetup) -> Answer:
+    source, strength = setup.photo.path, setup.strength
+    operation = setup.full_map().using(strength=strength) if setup.look else setup.matcher(strength)
     return session.downloads.start(
         result_name(source, operation.word), lambda path: write_result(operation, source, path)
     )
 
 
 @router.post("/download/map/{suffix}")
-def download_map(session: CurrentSession, recipe: CurrentRecipe, suffix: Literal["cube", "retint"]) -> Answer:
+def download_map(session: CurrentSession, setup: CurrentSetup, suffix: Literal["cube", "retint"]) -> Answer:
     def write(path: Path) -> None:
-        if recipe.look:
-            loaded = recipe.full_map()
-            replace(loaded, strength=loaded.strength * recipe.strength).save(path)
+        if setup.look:
+            loaded = setup.full_map()
+            replace(loaded, strength=loaded.strength * setup.strength).save(path)
         else:
-            recipe.matcher(recipe.strength).map_of([session.still(recipe.photo)], recipe.learnt()[0]).save(path)
+            setup.matcher(setup.strength).map_of([session.still(setup.photo)], setup.learnt()[0]).save(path)
 
-    stem = recipe.look.path.stem.removesuffix(".look") if recipe.look else recipe.photo.path.stem
+    stem = setup.look.path.stem.removesuffix(".look") if setup.look else setup.photo.path.stem
     return session.downloads.start(f"{stem}.look.{suffix}", write)
 
 

@@ -10,7 +10,7 @@ from retint.studio.edits import Change, Edits, Place, Share
 from retint.studio.file_kinds import HINTS_ENDING
 from retint.studio.hint_layers import draw_layer, outlines_of, trace_layer
 from retint.studio.pictures import QUICK_SIDE, THUMBNAIL_SIDE, coarse_grid, image_response, preview_side
-from retint.studio.pipeline import Recipe, Steering
+from retint.studio.pipeline import PhotoSetup, Steering
 from retint.studio.session import EVERY_PHOTO, Answer, CurrentSession
 from retint.vision.filters import scaled_shape
 
@@ -30,8 +30,8 @@ def learn_steering(session: CurrentSession) -> Answer:
 @router.post("/download/all")
 def download_all(session: CurrentSession) -> Answer:
     photos = session.workspace.all_in("photos")
-    recipes = [Recipe.of(session, photo, is_open=False) for photo in photos]
-    return session.downloads.start(archive_name(photos), partial(write_archive, recipes, session.files))
+    setups = [PhotoSetup.of(session, photo, is_open=False) for photo in photos]
+    return session.downloads.start(archive_name(photos), partial(write_archive, setups, session.files))
 
 
 @router.post("/download/model")
@@ -45,52 +45,52 @@ def download_model(session: CurrentSession) -> Answer:
 @router.get("/{photo}/tile")
 def tile(session: CurrentSession, photo: str) -> Response:
     """A small result. A header says which treatment it got."""
-    recipe = Recipe.of(session, session.workspace[photo], is_open=False)
+    setup = PhotoSetup.of(session, session.workspace[photo], is_open=False)
 
     def make() -> Response:
-        response = image_response(recipe.preview(THUMBNAIL_SIDE))
-        response.headers["retint-treatment"] = recipe.treatment
+        response = image_response(setup.preview(THUMBNAIL_SIDE))
+        response.headers["retint-treatment"] = setup.treatment
         return response
 
-    key = photo, recipe.edits.model_dump_json(), recipe.steering
+    key = photo, setup.edits.model_dump_json(), setup.steering
     with session.reporting("grid"):
         return session.cache.get("tile", key, make, keep=EVERY_PHOTO)
 
 
 @router.post("/{photo}/prepare")
 def prepare(session: CurrentSession, photo: str) -> Answer:
-    recipe = Recipe.of(session, session.workspace[photo])
+    setup = PhotoSetup.of(session, session.workspace[photo])
     with session.reporting("photos") as notices:
-        answer: Answer = {"notices": notices, "treatment": recipe.treatment}
-        session.small(recipe.photo, QUICK_SIDE)
-        if recipe.treatment == "colorize":
-            draft = recipe.draft()
+        answer: Answer = {"notices": notices, "treatment": setup.treatment}
+        session.small(setup.photo, QUICK_SIDE)
+        if setup.treatment == "colorize":
+            draft = setup.draft()
             # One hint that is thrown away does the groundwork, so that the user's first is as quick as the rest.
             draft.render(points=[(draft.picture.width / 2, draft.picture.height / 2, "#808080")])
             answer |= {"unsure": draft.unsure, "doubt": coarse_grid((100 - draft.confidence * 100).round().astype(int))}
         else:
-            recipe.preview(QUICK_SIDE)
+            setup.preview(QUICK_SIDE)
     return answer
 
 
 @router.post("/{photo}/preview")
 def preview(session: CurrentSession, photo: str, edits: Edits, sharp: bool = False) -> Response:
     """The page sends the edits, because a stroke or a slider shows before it is kept."""
-    return image_response(Recipe.of(session, session.workspace[photo], edits).preview(preview_side(sharp)))
+    return image_response(PhotoSetup.of(session, session.workspace[photo], edits).preview(preview_side(sharp)))
 
 
 @router.post("/{photo}/suggestions")
 def suggestions(session: CurrentSession, photo: str, across: Share, down: Share) -> list[str]:
-    draft = Recipe.of(session, session.workspace[photo]).draft()
+    draft = PhotoSetup.of(session, session.workspace[photo]).draft()
     return draft.suggestions(across * draft.picture.width, down * draft.picture.height)
 
 
 @router.post("/{photo}/outline")
 def outline(session: CurrentSession, photo: str, across: Share, down: Share) -> list[list[Place]]:
     """The border of the object that a colour at this spot would change."""
-    recipe = Recipe.of(session, session.workspace[photo])
-    shape = scaled_shape((recipe.photo.height, recipe.photo.width), _OUTLINE_SIDE)
-    return [each for matte in recipe.mattes([(across, down)]) for each in outlines_of(matte.mask(shape) > 0.5)]
+    setup = PhotoSetup.of(session, session.workspace[photo])
+    shape = scaled_shape((setup.photo.height, setup.photo.width), _OUTLINE_SIDE)
+    return [each for matte in setup.mattes([(across, down)]) for each in outlines_of(matte.mask(shape) > 0.5)]
 
 
 @router.post("/{photo}/layer/{layer}")
@@ -107,8 +107,8 @@ def load_layer(session: CurrentSession, photo: str, layer: str) -> None:
 
 @router.post("/{photo}/download/picture")
 def download_picture(session: CurrentSession, photo: str) -> Answer:
-    recipe = Recipe.of(session, session.workspace[photo])
-    return session.downloads.start(recipe.result_name, recipe.write)
+    setup = PhotoSetup.of(session, session.workspace[photo])
+    return session.downloads.start(setup.result_name, setup.write)
 
 
 @router.post("/{photo}/download/hints")

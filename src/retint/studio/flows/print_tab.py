@@ -22,7 +22,7 @@ router = APIRouter(prefix="/print")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PrintSetup:
     """A scan of the chart or a saved correction, fixed at one moment."""
 
     session: Session
@@ -45,17 +45,17 @@ class Recipe:
             raise FitError(error.problem, "Scan the whole printed chart, sharp and in colour.") from error
 
 
-def _recipe(
+def _setup(
     session: CurrentSession, intent: Literal["relative", "perceptual"] = "relative", printer: str = ""
-) -> Recipe:
+) -> PrintSetup:
     saved = session.workspace.one_in("correction")
     if (source := saved or session.workspace.one_in("scan")) is None:
         raise FileError("The scan is no longer in the studio. Add it again.")
     name = printer.strip() or source.path.stem.removesuffix(".correction")
-    return Recipe(session, source, saved is not None, intent, name)
+    return PrintSetup(session, source, saved is not None, intent, name)
 
 
-CurrentRecipe: TypeAlias = Annotated[Recipe, Depends(_recipe)]
+CurrentSetup: TypeAlias = Annotated[PrintSetup, Depends(_setup)]
 
 
 @router.get("/chart")
@@ -64,20 +64,20 @@ def chart_preview(session: CurrentSession) -> Response:
 
 
 @router.post("/prepare")
-def prepare(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
+def prepare(session: CurrentSession, setup: CurrentSetup) -> Answer:
     with session.reporting("print") as notices:
-        correction = recipe.correction()
+        correction = setup.correction()
     facts = correction.facts
     answer: Answer = {"notices": notices, "verdict": saved_verdict(facts), "intent": facts.get("intent")}
-    if not recipe.is_saved:
+    if not setup.is_saved:
         report = print_report(correction)
         answer |= {"measurements": report.measurements(), "figures": list(report.figures())}
     return answer
 
 
 @router.get("/figures/{index}")
-def figure(recipe: CurrentRecipe, index: int) -> Response:
-    figures = list(print_report(recipe.correction()).figures().values())
+def figure(setup: CurrentSetup, index: int) -> Response:
+    figures = list(print_report(setup.correction()).figures().values())
     if index not in range(len(figures)):
         raise HTTPException(404)
     return image_response(figures[index])
@@ -89,22 +89,22 @@ def download_chart(session: CurrentSession) -> Answer:
 
 
 @router.post("/download/report")
-def download_report(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
-    return session.downloads.start(f"{recipe.printer}.report.html", print_report(recipe.correction()).save)
+def download_report(session: CurrentSession, setup: CurrentSetup) -> Answer:
+    return session.downloads.start(f"{setup.printer}.report.html", print_report(setup.correction()).save)
 
 
 @router.post("/download/map/{suffix}")
-def download_map(session: CurrentSession, recipe: CurrentRecipe, suffix: Literal["retint", "cube", "icc"]) -> Answer:
-    return session.downloads.start(f"{recipe.printer}.correction.{suffix}", recipe.correction().save)
+def download_map(session: CurrentSession, setup: CurrentSetup, suffix: Literal["retint", "cube", "icc"]) -> Answer:
+    return session.downloads.start(f"{setup.printer}.correction.{suffix}", setup.correction().save)
 
 
 @router.post("/download/profile")
-def download_profile(session: CurrentSession, recipe: CurrentRecipe) -> Answer:
-    return session.downloads.start(f"{recipe.printer}.icc", partial(retint.save_printer_profile, recipe.correction()))
+def download_profile(session: CurrentSession, setup: CurrentSetup) -> Answer:
+    return session.downloads.start(f"{setup.printer}.icc", partial(retint.save_printer_profile, setup.correction()))
 
 
 @router.post("/download/picture")
-def download_picture(session: CurrentSession, recipe: CurrentRecipe, photo: str) -> Answer:
+def download_picture(session: CurrentSession, setup: CurrentSetup, photo: str) -> Answer:
     source = session.workspace[photo].path
-    write = partial(write_result, recipe.correction().using(), source)
+    write = partial(write_result, setup.correction().using(), source)
     return session.downloads.start(result_name(source, "for-print"), write)
