@@ -47,12 +47,12 @@ _TEXTURE_GAIN = 3
 class HintMatcher:
     """The hints of one shot, for any of its frames. It may be shared between threads."""
 
-    def __init__(self, operation: ColorizeOperation, shot: HintedShot) -> None:
+    def __init__(self, operation: ColorizeOperation, shot: HintedShot, name: str) -> None:
         self._has_backbone = not isinstance(operation.colorizer.learnt, LocalMethod | PaperMethod)
         self._templates = []
         for track in shot.tracks:
             estimate = operation.colorizer.draft(track.picture, detail=operation.detail, recolor=True).estimate
-            report_hints_on_mount(estimate, track.hints, track.picture.name)
+            report_hints_on_mount(estimate, track.hints, f"{name} (frame {track.index + 1})")
             with serial_blas():
                 self._templates.append(_Template.of(track, estimate, _Pixels.of(estimate, self._has_backbone)))
 

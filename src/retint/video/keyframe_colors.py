@@ -68,7 +68,9 @@ class KeyframeEstimator:
         shot = shot_with(index, self._hinted)
         if shot is not self._shot:
             self._shot = shot
-            self._matcher = cache(self._start(partial(HintMatcher, self._operation, shot))) if shot else None
+            self._matcher = (
+                cache(self._start(partial(HintMatcher, self._operation, shot, self._name))) if shot else None
+            )
 
     def _colors(
         self, colorizer: Callable[[], Colorizer], matcher: Callable[[], HintMatcher] | None, frame: SmallFrame[Kind]
