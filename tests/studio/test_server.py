@@ -15,8 +15,8 @@ import httpx
 import numpy as np
 import pytest
 import tifffile
-from captures import captured, printed
-from looks import photo, save
+from captures import captured
+from looks import photo, printed, save
 from PIL import Image
 
 import retint

@@ -87,6 +87,13 @@ def test_a_hint_stops_at_cuts_and_needs_no_backbone(grounds, local):
     assert all(share_of(RED, hinted[at], disc(*places[at], 8)) > 0.6 for at in range(14, 28))
 
 
+def test_a_hint_on_a_border_is_reported_with_its_frame(grounds, local):
+    frames, heard = [np.pad(with_cats(grounds[0], (60, 60)), 24)] * 3, []
+    with retint.listening(heard.append):
+        list(retint.process_frames(local.using(points=[(4, 4, RED, 2)]), frames))
+    assert sum("(frame 2): a hint lies on" in getattr(event, "text", "") for event in heard) == 1
+
+
 def test_a_hint_outlasts_a_flash(grounds, local):
     frames = [with_cats(grounds[0], (60 + at, 60)) for at in range(14)]
     frames[6] = np.full_like(frames[6], 255)
