@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 import cv2
@@ -42,7 +42,7 @@ class ColoredFrame:
     borders_color: bool = False
     """Whether just one of them has."""
     picked: tuple[str, ...] = ()
-    """As `Keyframe.picked`, for a key frame."""
+    """Those of the latest key frame."""
 
 
 def propagate_colors(
@@ -50,9 +50,10 @@ def propagate_colors(
 ) -> Iterator[tuple[ColoredFrame, Held]]:
     """Each frame in colour, as soon as the next key frame or the end of its shot has come, with what it held."""
     span, waiting = None, deque[Held]()
+    picked: tuple[str, ...] = ()
     for motion, keyframe, held in frames:
         if span and motion.flows is None:
-            yield from ((frame, waiting.popleft()) for frame in span.tail())
+            yield from ((replace(frame, picked=picked), waiting.popleft()) for frame in span.tail())
             span = None
         waiting.append(held)
         if span:
@@ -62,11 +63,12 @@ def propagate_colors(
             if span:
                 if colors is not None and keyframe.is_smoothed:
                     colors = span.smoothed(colors)
-                yield from ((frame, waiting.popleft()) for frame in span.between(colors))
-            yield ColoredFrame(motion.lightness, colors, picked=keyframe.picked), waiting.popleft()
+                yield from ((replace(frame, picked=picked), waiting.popleft()) for frame in span.between(colors))
+            picked = keyframe.picked
+            yield ColoredFrame(motion.lightness, colors, picked=picked), waiting.popleft()
             span = _Span(motion, colors)
     if span:
-        yield from ((frame, waiting.popleft()) for frame in span.tail())
+        yield from ((replace(frame, picked=picked), waiting.popleft()) for frame in span.tail())
 
 
 @dataclass(frozen=True)
