@@ -194,14 +194,15 @@ def test_edits_from_a_later_release_are_not_replaced(client, grey, data):
 
 def test_a_figure_that_the_print_report_lacks_is_not_found(client, tmp_path):
     chart = np.asarray(Image.fromarray(np.asarray(retint.chart())).reduce(4))
-    upload(client, save(tmp_path / "inkjet.png", captured(printed(chart))), slot="scan")
+    save(scan := tmp_path / "inkjet.png", captured(printed(chart)))
+    upload(client, scan, slot="scan")
     assert [client.get(f"print/figures/{index}").status_code for index in (0, 99, -1)] == [200, 404, 404]
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_saved_layer_loads_as_the_same_hints(seed):
     rng = np.random.default_rng(seed)
-    shape = SimpleNamespace(width=int(rng.integers(300, 3000)), height=int(rng.integers(300, 3000)))
+    shape = SimpleNamespace(path="a.jpg", width=int(rng.integers(300, 3000)), height=int(rng.integers(300, 3000)))
     strokes = [
         Stroke(id=color, color=color, size=0.03, points=rng.random((rng.integers(1, 6), 2)).tolist())
         for color in ("#c04040", "#228b22", "#1f3a68")
