@@ -80,3 +80,11 @@ def test_ctrl_c_is_one_line(capsys, monkeypatch):
     monkeypatch.setattr("retint.batch.task.Job.run", interrupt)
     assert main(["apply", "look.cube", "box"]) == 130
     assert "--resume" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"), [("restore a.jpg --colourise", "--colorize"), ("recolor a.jpg --at 1,1 --to", "quote")]
+)
+def test_a_slip_gets_advice(capsys, words, advice):
+    assert main(words.split()) == 2
+    assert advice in capsys.readouterr().err

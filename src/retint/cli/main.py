@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -37,6 +38,11 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: (--[\w-]+)", message):
+            alike = get_close_matches(unknown[1], self._option_string_actions, 1, 0.75)
+            message += f". Perhaps {alike[0]} was meant" if alike else ""
+        elif message == "argument --to: expected one argument":
+            message += ". A shell takes # for a comment, so quote the colour"
         raise UsageError(f"{message}. See '{self.prog} --help'.")
 
 

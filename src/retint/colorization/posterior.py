@@ -18,6 +18,8 @@ _MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
 """Colours nearer to each other than the second are averaged, and further ones compete."""
 _VIVID = 40
 """The chroma that `Boldness.chroma` is measured in."""
+_SURE_SKIN = 0.45, 0.85
+"""Wood and sand have up to the first probability of the colours of skin, and faces the second."""
 _TONING_SOFTNESS = 10
 """Nearer than this to the toning curve, the push away from it fades, or noise would choose its direction."""
 
@@ -32,6 +34,8 @@ class Boldness:
     """The reward for each unit of distance from the picture's toning curve, where a unit of error costs 1."""
     red_discount: float = 0.0
     """The share of `chroma` that reds and pinks do not get. A wrong red is garish, and a half-hearted one is mauve."""
+    skin_discount: float = 0.0
+    """The share of chroma that is taken back from sure skin, which boldness would turn orange."""
 
     def weights(self, palette: Floats) -> Floats:
         chroma = np.hypot(*palette.T)
@@ -87,6 +91,8 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
         away = colors - toning
         away /= np.sqrt(np.einsum("ij,ij->i", away, away) + f32(_TONING_SOFTNESS**2))[:, None]
         colors = (pulls[:, :2] + f32(boldness.variety) * total * away) / pulls[:, 2:]
+    if posterior.objects.skin is not None:
+        colors *= np.interp(posterior.objects.skin.reshape(-1, 1), _SURE_SKIN, (1, 1 - boldness.skin_discount))
     return colors.reshape(*grey.shape, 2), spread.reshape(grey.shape)
 
 
