@@ -27,6 +27,8 @@ _TRAINING_CELLS, _CELLS = 11_500, 18_000
 _PALETTE = 80
 _TESTS = (Test.READ,) * 30 + (Test.X, Test.Y, Test.CIRCLE)
 _BOLDNESS = Boldness(chroma=0.9, variety=0.19)
+_SMOOTHING_REACH = 0.5
+"""Short, because texture alone leaves gaps in outlines."""
 _TONED = 1
 """A mean a*b* above this marks an old print."""
 
@@ -62,7 +64,7 @@ class LocalMethod:
         planes = _planes(lightness, grey, _CELLS * detail**2)
         probabilities = self.forest.probabilities(quantized(planes, self.ranges)).reshape(*planes.shape[:2], -1)
         objects = ObjectMap.from_texture(resize(grey, planes.shape), grey)
-        return ColorPosterior(objects, probabilities, self.forest.palette, _BOLDNESS)
+        return ColorPosterior(objects, probabilities, self.forest.palette, _BOLDNESS, smoothing_reach=_SMOOTHING_REACH)
 
     def arrays(self) -> Arrays:
         return self.forest.arrays() | {"ranges": self.ranges}

@@ -10,17 +10,16 @@ from retint.vision.objects import ObjectMap
 
 f32 = np.float32
 
-_POOLED_SHARE = 0.7
+_POOLED_SHARE = 0.73
 """How much of a pixel's histogram is its region's. The rest keeps lips redder than cheeks."""
-_SMOOTHING_REACH, _EDGE_SENSITIVITY = 8, 2
-"""Across the whole of a plain backdrop, but not past the faintest edge."""
+_EDGE_SENSITIVITY = 2
 _MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
 """Colours nearer to each other than the second are averaged, and further ones compete."""
 _VIVID = 40
 """The chroma that `Boldness.chroma` is measured in."""
 _SURE_SKIN = 0.45, 0.85
 """Wood and sand have up to the first probability of the colours of skin, and faces the second."""
-_TONING_SOFTNESS = 10
+_TONING_SOFTNESS = 8
 """Nearer than this to the toning curve, the push away from it fades, or noise would choose its direction."""
 
 
@@ -59,6 +58,8 @@ class ColorPosterior:
     """(..., 2) the a*b* of the very same thing in a reference, as in a colour still of a film, times its share."""
     copied_share: Floats | float = 0.0
     """(..., 1)"""
+    smoothing_reach: float = 14
+    """In lengths of the picture. The prior's outlines can hold a colour that spreads over a whole plain backdrop."""
 
 
 def pool_objects(posterior: ColorPosterior) -> ColorPosterior:
@@ -98,7 +99,7 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
 
 def smooth_surfaces(posterior: ColorPosterior, colors: Floats) -> Floats:
     """Even colours out up to outlines, which removes patches from skies and backdrops."""
-    return posterior.objects.smooth(colors, _SMOOTHING_REACH, _EDGE_SENSITIVITY)
+    return posterior.objects.smooth(colors, posterior.smoothing_reach, _EDGE_SENSITIVITY)
 
 
 def copy_exact_matches(posterior: ColorPosterior, colors: Floats) -> Floats:

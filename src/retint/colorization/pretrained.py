@@ -8,7 +8,7 @@ from retint.vision.objects import ObjectMap
 from retint.vision.planes import stretched
 from retint.vision.prior import TOKENS, PriorPrediction, predict_prior
 
-_BOLDNESS = Boldness(chroma=1.3, variety=0.28, red_discount=0.8, skin_discount=0.15)
+_BOLDNESS = Boldness(chroma=1.3, variety=0.265, red_discount=0.8, skin_discount=0.15)
 _STRIDE = 1.5
 """Nearly five cells along a patch's side. With fewer, small faces lose their colour to their surroundings."""
 

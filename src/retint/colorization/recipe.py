@@ -23,7 +23,7 @@ from retint.vision.prior import prior_version
 
 Fitted: TypeAlias = SemanticMethod | LocalMethod | PaperMethod
 
-REVISION = 6
+REVISION = 7
 """Raised with any change to results, so that cached work and resumed batches of another revision are made again."""
 
 

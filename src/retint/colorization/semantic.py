@@ -29,7 +29,7 @@ _RARE_TONE = 0.02, 0.27
 _DUPLICATE_PROBES, _DUPLICATE_DISTANCE = 24, 0.12
 """Two photos count as one if the median patch of one is this near to the other, relative to its own length."""
 
-_BOLDNESS = Boldness(chroma=1.25, variety=0.28)
+_BOLDNESS = Boldness(chroma=1.2, variety=0.26)
 _COVERED, _NOVEL = 0.25, 0.7
 """The novelty up to which the references fully cover a pixel, and from which only the prior counts."""
 _IDENTICAL, _DIFFERENT = 0.15, 0.27
