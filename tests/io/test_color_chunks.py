@@ -56,7 +56,8 @@ def in_srgb(stored, matrix, gamma):
         ([cicp(2, 2, 0, 1), ADOBE_ICCP], FROM_ADOBE, 2.2),
         ([ADOBE_ICCP, gama(100_000), SRGB_CHRM], FROM_ADOBE, 2.2),
         ([b"sRGB\0", gama(100_000), ADOBE_CHRM], SAME, None),
-        ([gama(100_000)], SAME, 1),
+        ([gama(100_000), SRGB_CHRM], SAME, 1),
+        ([gama(55_556)], SAME, 1.8),
         ([gama(55_556), SRGB_CHRM], SAME, 1.8),
         ([gama(45_471), ADOBE_CHRM], FROM_ADOBE, 2.2),
         ([ADOBE_CHRM], FROM_ADOBE, None),
@@ -71,7 +72,8 @@ def test_chunks_count_in_the_order_of_the_specification(tmp_path, chunks, matrix
 
 
 @pytest.mark.parametrize(
-    "chunks", [[gama(45_455)], [gama(45_000), SRGB_CHRM], [gama(0)], [b"cHRM" + bytes(32)], [b"gAMA\1"]]
+    "chunks",
+    [[gama(45_455)], [gama(100_000)], [gama(45_000), SRGB_CHRM], [gama(0)], [b"cHRM" + bytes(32)], [b"gAMA\1"]],
 )
 def test_the_usual_gamma_and_meaningless_chunks_stay_srgb(tmp_path, chunks):
     dark = scene() // 8

@@ -79,9 +79,9 @@ def test_an_opened_image_has_its_files_profile_and_orientation(tmp_path, format)
 
 
 def test_a_pngs_gamma_and_a_tiffs_inverted_greys_count_as_in_the_file(tmp_path):
-    linear = PngImagePlugin.PngInfo()
-    linear.add(b"gAMA", (100_000).to_bytes(4))
-    write(tmp_path / "a.png", pnginfo=linear)
+    gamma = PngImagePlugin.PngInfo()
+    gamma.add(b"gAMA", (55_556).to_bytes(4))
+    write(tmp_path / "a.png", pnginfo=gamma)
     tifffile.imwrite(tmp_path / "a.tif", scene(channels=1, dtype=np.uint16)[..., 0], photometric="miniswhite")
     for path in tmp_path.iterdir():
         with Image.open(path) as image:

@@ -158,7 +158,7 @@ def _read_pillow(image: "Image", name: str) -> Raster:
     across, down = map(float, info.get("dpi", (0, 0)))
     xmp = info.get("xmp") or b""
     metadata = Metadata(
-        profile=described_by_pillow(info),
+        profile=described_by_pillow(info, 16 if image.mode.startswith("I") else 8),
         dpi=(across, down) if across > 1 and down > 1 else None,  # Pillow says 1 for a TIFF that states none
         xmp=xmp if isinstance(xmp, bytes) else b"",
     ).with_exif(info.get("exif") or b"")

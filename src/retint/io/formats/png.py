@@ -35,7 +35,7 @@ _SMALLEST_GAMUT = 1e-3
 
 def read(path: Path) -> list[Raster]:
     with path.open("rb") as file:
-        width, height, interlaced = struct.unpack(">16xII4x?", file.read(29))
+        width, height, bits, interlaced = struct.unpack(">16xIIB3x?", file.read(29))
         check_size(width, height)
         listed = list(_chunks(file))
     chunks = dict(listed)
@@ -51,7 +51,7 @@ def read(path: Path) -> list[Raster]:
     options = {"unlimited": True}  # or more than 50 texts are an error
     image = vips.load(path, "png", options)
     metadata = Metadata(
-        profile=_profile(chunks, vips.attached(image, "icc-profile-data") if b"iCCP" in chunks else b""),
+        profile=_profile(chunks, vips.attached(image, "icc-profile-data") if b"iCCP" in chunks else b"", bits),
         dpi=(metric_dpi(across), metric_dpi(down)) if unit and across and down else None,
         xmp=dict(texts).get(_XMP) or raw.get(b"xmp", b""),
         resources=parse_resources(raw.get(b"8bim", b"")) | parse_resources(raw.get(b"iptc", b"")),
@@ -63,7 +63,7 @@ def read(path: Path) -> list[Raster]:
     return [raster]
 
 
-def _profile(chunks: dict[bytes, bytes], embedded: bytes) -> bytes:
+def _profile(chunks: dict[bytes, bytes], embedded: bytes, bits: int) -> bytes:
     """By the first that the file has of cICP, iCCP, sRGB, and cHRM with gAMA, as the specification orders them."""
     if codes := chunks.get(b"cICP"):
         cicp.refuse_hdr(codes[1])
@@ -74,18 +74,20 @@ def _profile(chunks: dict[bytes, bytes], embedded: bytes) -> bytes:
     chromaticities = _chromaticities(chunks.get(b"cHRM", bytes(32)))
     gamma = _UNIT / max(int.from_bytes(chunks.get(b"gAMA", b"")), 1)
     means_srgb = _SRGB_GAMMAS[0] < gamma < _SRGB_GAMMAS[1] and cicp.are_primaries(chromaticities, cicp.BT709)
-    is_stated = _CREDIBLE_GAMMAS[0] < gamma < _CREDIBLE_GAMMAS[1] and not means_srgb
+    # Eight bits are too few for linear light. Old programs wrote a lone gamma of 1 to mean "do not correct".
+    is_mislabelled = gamma == 1 and bits <= 8 and b"cHRM" not in chunks
+    is_stated = _CREDIBLE_GAMMAS[0] < gamma < _CREDIBLE_GAMMAS[1] and not (means_srgb or is_mislabelled)
     return cicp.described_profile(chromaticities, gamma if is_stated else None)
 
 
-def described_by_pillow(info: Mapping[Any, Any]) -> bytes:
+def described_by_pillow(info: Mapping[Any, Any], bits: int) -> bytes:
     """The profile that a Pillow image's `info` amounts to. Pillow lists a PNG's colour chunks there as numbers."""
     numbers = {b"gAMA": [info["gamma"]] if "gamma" in info else (), b"cHRM": info.get("chromaticity", ())}
     chunks = {
         name: b"".join(round(n * _UNIT).to_bytes(4) for n in values) for name, values in numbers.items() if values
     }
     embedded: bytes = info.get("icc_profile") or b""
-    return _profile(chunks, embedded) if chunks and "srgb" not in info else embedded
+    return _profile(chunks, embedded, bits) if chunks and "srgb" not in info else embedded
 
 
 def _chromaticities(body: bytes) -> cicp.Chromaticities:
