@@ -16,6 +16,7 @@ from retint.core.progress import notice
 from retint.vision.components import k_means, squared_distances
 from retint.vision.filters import resize
 from retint.vision.mounts import bounds_of
+from retint.vision.objects import pixel_places
 from retint.vision.runtime import Network
 
 f32 = np.float32
@@ -78,7 +79,7 @@ def network_inputs(
     """For strokes, each the numbers of some pixels, and their (strokes, 2) a*b*. Also gives their `_spots`."""
     objects, colors = estimate.objects, colors.reshape(-1, 2)
     similarity = np.dstack([objects.similarity(seeds).max(2) for seeds in strokes])
-    distances = _distances(_places(estimate), strokes)
+    distances = _distances(pixel_places(objects.grey.shape), strokes)
     claims = objects.smooth(similarity - f32(_NEARNESS) * distances.reshape(similarity.shape), _CLAIM_REACH)
     planes = objects.select(similarity), objects.without_skin(similarity), similarity, claims
     masks, allowed, similarity, claims = (each.reshape(len(colors), -1) for each in planes)
@@ -125,15 +126,11 @@ def _strokes(estimate: Estimate, hints: HintSamples) -> tuple[list[Array], Float
         painted.flat[pixels[cells == cell]] = 1
         labels[cells == cell] = cv2.connectedComponents(painted)[1].flat[pixels[cells == cell]] + labels.max()
     if labels.max(initial=0) > _MOST_STROKES:  # a layer that is painted all over
-        where = _places(estimate).reshape(-1, 2)[pixels]
+        where = pixel_places(shape).reshape(-1, 2)[pixels]
         labels = k_means(np.hstack([where, colors / 40]), _MOST_STROKES, np.random.default_rng(0))[1]
     members = [labels == label for label in np.unique(labels)]
     seeds = [pixels[each][:: -(-each.sum() // _SEEDS_PER_STROKE)] for each in members]
     return seeds, np.array([colors[each].mean(0) for each in members])
-
-
-def _places(estimate: Estimate) -> Floats:
-    return np.moveaxis(np.indices(estimate.spread.shape, f32), 0, 2) / f32(max(estimate.spread.shape))
 
 
 def _distances(planes: Floats, strokes: list[Array]) -> Floats:

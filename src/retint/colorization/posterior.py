@@ -83,10 +83,11 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
     sums = probabilities @ weighted_palette
     colors, total = sums[:, :2] / sums[:, 2:], sums[:, 2:]
     toning = _toning_curve(grey.ravel(), colors)
-    for _ in range(_MEDIAN_STEPS):
+    for step in range(1, _MEDIAN_STEPS + 1):
         distances = squared_distances(colors, palette)
         np.sqrt(np.add(distances, f32(_MEDIAN_SOFTNESS**2), out=distances), out=distances)
-        spread = np.einsum("ij,ij->i", probabilities, distances)
+        if step == _MEDIAN_STEPS:
+            spread = np.einsum("ij,ij->i", probabilities, distances)
         pulls = np.divide(probabilities, distances, out=distances) @ weighted_palette
         del distances  # as large as the histograms, and the peak of the process's memory
         away = colors - toning

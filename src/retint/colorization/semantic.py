@@ -15,7 +15,7 @@ from retint.colorization.settings import ForestSettings
 from retint.core.arrays import Array, Floats
 from retint.core.cache import Arrays
 from retint.forest.nodes import Test
-from retint.vision.bilateral_grid import BilateralGrid, tone_weights
+from retint.vision.bilateral_grid import TONE_FLOOR, BilateralGrid, tone_weights
 from retint.vision.components import k_means, nearest, squared_distances
 from retint.vision.filters import resize
 from retint.vision.objects import ObjectMap
@@ -107,7 +107,9 @@ def _samples(tones: Floats, votes: PatchVotes, rng: np.random.Generator) -> tupl
     shares = tones[..., WEIGHT][..., 0]
     patch, tone = np.nonzero(shares / shares.max() >= rng.uniform(*_RARE_TONE, shares.shape))
     means = tones[patch, tone] / tones[patch, tone, WEIGHT]
-    sums = np.einsum("nt,nvtc->vnc", tone_weights(means[:, PRIOR_PLANES][:, 1] / 100) + f32(3e-3), votes.by_tone[patch])
+    sums = np.einsum(
+        "nt,nvtc->vnc", tone_weights(means[:, PRIOR_PLANES][:, 1] / 100) + TONE_FLOOR, votes.by_tone[patch]
+    )
     close, wide = sums[..., :-1] / (sums[..., -1:] + f32(1e-9))
     return _forest_planes(means[:, PRIOR_PLANES], close, wide, _patch_planes(votes)[patch]), means[:, COLOR]
 

@@ -13,7 +13,7 @@ from retint.vision.filters import resize
 f32 = np.float32
 TONES = 6
 _TONE_WIDTH = 0.6
-_FLOOR = f32(0.003)
+TONE_FLOOR = f32(0.003)
 """Lets a pixel whose tone is absent nearby read the others."""
 
 
@@ -38,12 +38,12 @@ class BilateralGrid:
     def read(self, grid: Floats) -> Floats:
         """(height, width, n - 1) from a grid (rows, columns, TONES, n) whose last plane weighs the others."""
         planes = np.empty((*self._weights.shape[:2], grid.shape[3] - 1), f32)
-        _slice(np.ascontiguousarray(grid, f32), self._weights + _FLOOR, planes)
+        _slice(np.ascontiguousarray(grid, f32), self._weights + TONE_FLOOR, planes)
         return planes
 
     def enlarge(self, cells: Floats) -> Floats:
         """(height, width, n) from (rows, columns, n): each pixel draws on the nearby cells that have its tone."""
-        shares = resize(self._weights, cells.shape) + _FLOOR
+        shares = resize(self._weights, cells.shape) + TONE_FLOOR
         values = np.zeros((*self._weights.shape[:2], cells.shape[2]), f32)
         _draw(np.ascontiguousarray(cells, f32), shares, self._weights, values.reshape(-1, cells.shape[2]))
         return values
@@ -63,7 +63,7 @@ def _draw(cells: Floats, shares: Floats, weights: Floats, values: Floats) -> Non
                 nearness = f32(max(1 - ((row - down) ** 2 + (column - across) ** 2) / 4, 0.0))
                 overlap = f32(0)
                 for tone in range(TONES):
-                    overlap += (weights[y, x, tone] + _FLOOR) * shares[row, column, tone]
+                    overlap += (weights[y, x, tone] + TONE_FLOOR) * shares[row, column, tone]
                 weight, cell = nearness * nearness * nearness * overlap, cells[row, column]
                 total += weight
                 for n in range(depth):

@@ -64,8 +64,9 @@ class ObjectMap:
     @classmethod
     def from_texture(cls, grey: Floats, working_grey: Floats) -> Self:
         """Without the backbone: by grey, roughness and place. `working_grey` is a sharper copy of `grey`."""
-        places = np.moveaxis(np.indices(grey.shape, f32), 0, 2) / f32(max(grey.shape))
-        embedding = np.dstack([surface_planes(working_grey, (len(grey), grey.shape[1])), grey, places])
+        embedding = np.dstack(
+            [surface_planes(working_grey, (len(grey), grey.shape[1])), grey, pixel_places(grey.shape)]
+        )
         embedding *= _TEXTURE_WEIGHTS
         return cls(grey, embedding, partial(np.asarray, embedding))
 
@@ -138,6 +139,11 @@ class ObjectMap:
             return np.asarray(np.exp(-np.minimum(steps + np.abs(np.diff(self.grey, axis=axis)) / f32(_GREY_STEP), 30)))
 
         return [tie(1), tie(0)]
+
+
+def pixel_places(shape: tuple[int, ...]) -> Floats:
+    """(rows, columns, 2): each pixel's row and column, as shares of the longer side."""
+    return np.moveaxis(np.indices(shape, f32), 0, 2) / f32(max(shape))
 
 
 def _with_features(embedding: Floats, features: Floats, grey: Floats) -> Floats:
