@@ -1,6 +1,7 @@
 """The options and the report that all commands from pictures to pictures share."""
 
 import argparse
+import os
 from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -61,7 +62,10 @@ def process_arguments(
     on_outcome: "Callable[[Outcome], None] | None" = None,
 ) -> "Summary":
     from retint.batch.pipeline import process
+    from retint.core.allocator import reuse_large_blocks
 
+    if len(arguments.inputs) > 1 or os.path.isdir(arguments.inputs[0]):  # noqa: PTH112 (Path raises for a name that is too long)
+        reuse_large_blocks()
     return process(
         make_operation,
         arguments.inputs,

@@ -21,7 +21,8 @@ class Chroma:
 
     def at(self, lightness: Floats) -> Floats:
         """(rows, columns, 2) the a*b* for L* on the grid itself."""
-        return np.asarray(self.lines[..., :2] * (lightness[..., None] / f32(100)) + self.lines[..., 2:])
+        tone = lightness / f32(100)  # NumPy broadcasts slowly along a short last axis
+        return np.dstack([self.lines[..., axis] * tone + self.lines[..., axis + 2] for axis in (0, 1)])
 
 
 class ChromaPainter:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from retint.core.arrays import Floats
@@ -15,6 +16,8 @@ _POOLED_SHARE = 0.73
 _EDGE_SENSITIVITY = 2
 _MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
 """Colours nearer to each other than the second are averaged, and further ones compete."""
+_PIXELS_AT_ONCE = 1024
+"""Their histograms fit the processor's cache."""
 _VIVID = 40
 """The chroma that `Boldness.chroma` is measured in."""
 _SURE_SKIN = 0.45, 0.85
@@ -65,8 +68,8 @@ class ColorPosterior:
 def pool_objects(posterior: ColorPosterior) -> ColorPosterior:
     """Mix each histogram with its object's, so that the whole object sides with one colour."""
     pooled = posterior.objects.pool(posterior.probabilities)
-    pooled *= f32(_POOLED_SHARE)
-    pooled += f32(1 - _POOLED_SHARE) * posterior.probabilities
+    rows, own = (each.reshape(len(pooled), -1) for each in (pooled, posterior.probabilities))
+    cv2.addWeighted(rows, _POOLED_SHARE, own, 1 - _POOLED_SHARE, 0, dst=rows)
     return replace(posterior, probabilities=pooled)
 
 
@@ -82,17 +85,18 @@ def geometric_median(posterior: ColorPosterior) -> tuple[Floats, Floats]:
     weighted_palette = np.column_stack([palette * weights[:, None], weights])
     sums = probabilities @ weighted_palette
     colors, total = sums[:, :2] / sums[:, 2:], sums[:, 2:]
-    toning = _toning_curve(grey.ravel(), colors)
-    for step in range(1, _MEDIAN_STEPS + 1):
-        distances = squared_distances(colors, palette)
-        np.sqrt(np.add(distances, f32(_MEDIAN_SOFTNESS**2), out=distances), out=distances)
-        if step == _MEDIAN_STEPS:
-            spread = np.einsum("ij,ij->i", probabilities, distances)
-        pulls = np.divide(probabilities, distances, out=distances) @ weighted_palette
-        del distances  # as large as the histograms, and the peak of the process's memory
-        away = colors - toning
-        away /= np.sqrt(np.einsum("ij,ij->i", away, away) + f32(_TONING_SOFTNESS**2))[:, None]
-        colors = (pulls[:, :2] + f32(boldness.variety) * total * away) / pulls[:, 2:]
+    toning, spread = _toning_curve(grey.ravel(), colors), np.empty(grey.size, f32)
+    for start in range(0, grey.size, _PIXELS_AT_ONCE):
+        part = slice(start, start + _PIXELS_AT_ONCE)
+        for step in range(1, _MEDIAN_STEPS + 1):
+            distances = squared_distances(colors[part], palette, plus=_MEDIAN_SOFTNESS**2)
+            np.sqrt(distances, out=distances)
+            if step == _MEDIAN_STEPS:
+                spread[part] = np.einsum("ij,ij->i", probabilities[part], distances)
+            pulls = np.divide(probabilities[part], distances, out=distances) @ weighted_palette
+            away = colors[part] - toning[part]
+            away /= np.sqrt(np.einsum("ij,ij->i", away, away) + f32(_TONING_SOFTNESS**2))[:, None]
+            colors[part] = (pulls[:, :2] + f32(boldness.variety) * total[part] * away) / pulls[:, 2:]
     if posterior.objects.skin is not None:
         colors *= np.interp(posterior.objects.skin.reshape(-1, 1), _SURE_SKIN, (1, 1 - boldness.skin_discount))
     return colors.reshape(*grey.shape, 2), spread.reshape(grey.shape)

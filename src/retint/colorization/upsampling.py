@@ -29,11 +29,11 @@ class GuidedUpsampler:
         """`Chroma.lines` on the working copy, from a*b* on a coarser grid."""
         guide = self.lightness / f32(100)
         epsilon = float(np.ptp(guide[::4, ::4])) ** 2 * _EPSILON + 1e-5
-        coarse = np.dstack(guided_coefficients(resize(guide, colors.shape), colors, 1, epsilon))
+        coarse = guided_coefficients(resize(guide, colors.shape), colors, 1, epsilon)
         enlarged = Chroma(resize(coarse, guide.shape)).at(self.lightness)
         strength = f32(_REACH_IN_CELLS * max(guide.shape) / max(colors.shape[:2])) ** 2
         smoothed = smooth_within_edges(enlarged, *(strength * each for each in self._ties))
-        return np.dstack(guided_coefficients(guide, smoothed, 1, epsilon))
+        return guided_coefficients(guide, smoothed, 1, epsilon)
 
     @cached_property
     def _ties(self) -> list[Floats]:

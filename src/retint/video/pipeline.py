@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 
 from retint.colorization.chroma import Chroma, ChromaPainter
@@ -89,7 +88,7 @@ def _guided_plan(
     # Between a grey key frame and one in colour, as in a dissolve, the frame itself must say which it is.
     if colored.colors is None or (colored.borders_color and not is_monochrome(frame.picture().preview(SIDE).lab)):
         return RenderPlan(UNCHANGED)
-    lines = cv2.merge(guided_coefficients(colored.lightness * np.float32(0.01), colored.colors, 1, _EDGE**2))
+    lines = guided_coefficients(colored.lightness * np.float32(0.01), colored.colors, 1, _EDGE**2)
     painter = ChromaPainter(Chroma(lines), canvas.space, canvas.height, canvas.width, levels)
     facts = {"references": list(colored.picked)} if colored.picked else {}
     return RenderPlan(painter, facts, estimated=operation.colorizer.method)

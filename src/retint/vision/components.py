@@ -28,11 +28,12 @@ def closeness(points: Floats, centres: Floats) -> Floats:
     return scores
 
 
-def squared_distances(points: Floats, centres: Floats) -> Floats:
-    distances = closeness(points, centres)
-    distances *= f32(-2)
-    distances += np.einsum("ij,ij->i", points, points)[:, None]
-    return np.maximum(distances, 0, out=distances)
+def squared_distances(points: Floats, centres: Floats, plus: float = 0) -> Floats:
+    """(points, centres). One product gives them all, with the squared lengths as two more coordinates."""
+    ours, theirs = (np.einsum("ij,ij->i", each, each) for each in (points, centres))
+    left = np.column_stack([points, ours + plus, np.ones_like(ours)])
+    distances: Floats = left @ np.column_stack([-2 * centres, np.ones_like(theirs), theirs]).T
+    return distances if plus else np.maximum(distances, 0, out=distances)
 
 
 def nearest(points: Floats, centres: Floats) -> Array:

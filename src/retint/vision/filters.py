@@ -42,24 +42,23 @@ def box_mean(planes: Floats, radius: int) -> Floats:
     return cv2.blur(planes, (2 * radius + 1, 2 * radius + 1)).reshape(planes.shape)
 
 
-def guided_coefficients(guide: Floats, planes: Floats, radius: int, epsilon: float) -> tuple[Floats, Floats]:
-    """Slopes and intercepts that give `planes` (h, w, n) from `guide` (h, w) near each pixel (He et al., 2010).
+def guided_coefficients(guide: Floats, planes: Floats, radius: int, epsilon: float) -> Floats:
+    """The n slopes and then the n intercepts that give `planes` (h, w, n) from `guide` (h, w) near each pixel.
 
-    They are smooth, so they can be enlarged and applied to a guide of any size.
+    They are smooth, so they can be enlarged and applied to a guide of any size (He et al., 2010).
     """
     guide_mean = box_mean(guide, radius)
     variance = box_mean(guide * guide, radius) - guide_mean * guide_mean + f32(epsilon)
-    # NumPy broadcasts slowly along so short an axis.
-    guide, guide_mean, variance = (
-        cv2.merge([each] * planes.shape[2]).reshape(planes.shape) for each in (guide, guide_mean, variance)
-    )
-    planes_mean = box_mean(planes, radius)
-    slopes = (box_mean(planes * guide, radius) - planes_mean * guide_mean) / variance
-    return box_mean(slopes, radius), box_mean(planes_mean - slopes * guide_mean, radius)
+    slopes, intercepts = [], []
+    for plane in cv2.split(planes):  # NumPy broadcasts slowly along a short last axis
+        mean = box_mean(plane, radius)
+        slopes.append((box_mean(plane * guide, radius) - mean * guide_mean) / variance)
+        intercepts.append(mean - slopes[-1] * guide_mean)
+    return box_mean(cv2.merge(slopes + intercepts), radius)
 
 
 def guided_filter(guide: Floats, planes: Floats, radius: int, epsilon: float) -> Floats:
-    slopes, intercepts = guided_coefficients(guide, planes, radius, epsilon)
+    slopes, intercepts = np.split(guided_coefficients(guide, planes, radius, epsilon), 2, 2)
     filtered: Floats = slopes * guide[..., None] + intercepts
     return filtered
 
@@ -70,29 +69,40 @@ def smooth_within_edges(planes: Floats, across: Floats, down: Floats) -> Floats:
 
     Rows and columns are solved in turn, with ever weaker ties (Min et al., 2014).
     """
-    state = np.array(planes, f32, order="C")
+    state = np.array(np.moveaxis(planes, 2, 0), f32, order="C")
     ties = [np.ascontiguousarray(down, f32), np.ascontiguousarray(across.T, f32)]
+    spare, carry = np.empty(state.size, f32), np.empty(state[0].size, f32)
     for share in (16 / 42, 4 / 42, 1 / 42):
         for tie in ties:
-            _solve_columns(state, tie * f32(share), np.empty(state.shape[:2], f32))
-            state = np.ascontiguousarray(state.swapaxes(0, 1))
-    return state
+            depth, height, width = state.shape
+            _solve_columns(state, tie, f32(share), carry.reshape(height, width))
+            turned = spare.reshape(depth, width, height)
+            for plane, target in zip(state, turned, strict=True):
+                cv2.transpose(plane, target)
+            state, spare = turned, state
+    return np.stack(list(state), 2)
 
 
 @kernel
-def _solve_columns(state: Floats, ties: Floats, carry: Floats) -> None:
-    """Thomas's algorithm on all columns side by side."""
-    height, width, depth = state.shape
+def _solve_columns(state: Floats, ties: Floats, share: np.float32, carry: Floats) -> None:
+    """Thomas's algorithm on all columns of (n, h, w) planes side by side."""
+    depth, height, width = state.shape
+    above, scale = np.zeros(width, f32), np.ones(width, f32)
     for y in range(height):
-        previous = max(y - 1, 0)
         for x in range(width):
-            above = ties[y - 1, x] if y else f32(0)
-            below = ties[y, x] if y < height - 1 else f32(0)
-            scale = f32(1) / (f32(1) + below + (above * (f32(1) - carry[previous, x]) if y else f32(0)))
-            carry[y, x] = below * scale
-            for n in range(depth):
-                state[y, x, n] = (state[y, x, n] + above * state[previous, x, n]) * scale
-    for y in range(height - 2, -1, -1):
+            scale[x] = f32(1) + (above[x] * (f32(1) - carry[y - 1, x]) if y else f32(0))
         for x in range(width):
-            for n in range(depth):
-                state[y, x, n] += carry[y, x] * state[y + 1, x, n]
+            below = share * ties[y, x] if y < height - 1 else f32(0)
+            scale[x] = f32(1) / (scale[x] + below)
+            carry[y, x] = below * scale[x]
+        for n in range(depth):
+            row, previous = state[n, y], state[n, max(y - 1, 0)]
+            for x in range(width):
+                row[x] = (row[x] + above[x] * previous[x]) * scale[x]
+        for x in range(width if y < height - 1 else 0):
+            above[x] = share * ties[y, x]
+    for n in range(depth):
+        for y in range(height - 2, -1, -1):
+            row, following = state[n, y], state[n, y + 1]
+            for x in range(width):
+                row[x] += carry[y, x] * following[x]

@@ -74,15 +74,16 @@ def _photographs(lightness: Floats, gaps: Floats, region: Array, core: Array, to
 
     # A stereo card or an album page holds several photographs.
     photographs = np.zeros_like(region)
-    others = 0.0
+    others, whole = 0.0, np.count_nonzero(region)
     for outline in outlines:
         area = cv2.contourArea(outline)
-        if area > _LEAST_PHOTOGRAPH * region.sum() and _is_cut_to_shape(outline):
+        if area > _LEAST_PHOTOGRAPH * whole and _is_cut_to_shape(outline):
             cv2.fillConvexPoly(photographs, cv2.convexHull(outline), 1)
         else:
             others += area
-    covered = photographs.sum()
-    is_margin = _LEAST_COVERED * region.sum() < covered < _MOST_COVERED * core.sum() and others < _MOST_OTHERS * covered
+    covered = np.count_nonzero(photographs)
+    is_margin = _LEAST_COVERED * whole < covered < _MOST_COVERED * np.count_nonzero(core)
+    is_margin &= others < _MOST_OTHERS * covered
     # A clear sky over the sea is plain too, but a margin lies on two opposite sides at least.
     spans = zip(bounds_of(photographs), bounds_of(core), strict=True)
     if not is_margin or not any(outer.start < inner.start and inner.stop < outer.stop for inner, outer in spans):

@@ -1,13 +1,12 @@
 """Running networks on ONNX Runtime."""
 
-import ctypes
 import os
-import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from retint.core.allocator import release_freed_memory
 from retint.core.arrays import Array
 from retint.core.threads import thread_count
 
@@ -36,7 +35,7 @@ class Network:
 
 
 def _open_session(path: Path, weights: dict[str, Array]) -> Any:
-    _release_freed_memory()
+    release_freed_memory()
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
     import onnxruntime
 
@@ -52,9 +51,3 @@ def _open_session(path: Path, weights: dict[str, Array]) -> Any:
     if weights:
         options.add_external_initializers(list(weights), values)  # the session copies them
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-def _release_freed_memory() -> None:
-    """glibc keeps what each thread has freed, about 30 MB, and a new session would not reuse it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
