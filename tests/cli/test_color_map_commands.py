@@ -45,7 +45,9 @@ def test_a_series_gets_one_map_even_with_a_damaged_file_in_it(capsys):
     Path("series/cut.png").write_bytes(Path("a.png").read_bytes()[:5000])
     line = "match series --like like.png --save look.cube --resume"
     assert run(line) == 1
-    assert "cut.png" in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert "cut.png" in printed.err
+    assert printed.out.count("one map for all") == 2
     assert difference(load("series/b.matched.png"), graded(load("b.png"))) < 1.5
     assert run("apply look.cube b.png") == 0
     assert np.abs(load("b.graded.png") - load("series/b.matched.png").astype(int)).max() <= 1
@@ -186,3 +188,8 @@ def test_match_saves_a_cube_of_the_chosen_size_and_space(tmp_path, monkeypatch, 
     assert "leave out --lut-space" in capsys.readouterr().err
     assert main([*call, "--save", "a.cube"]) == 0
     assert 'Display P3"\nLUT_3D_SIZE 9\n' in Path("a.cube").read_text()
+
+
+def test_apply_with_the_map_last_shows_the_right_order(capsys):
+    assert run("apply a.png look.cube") == 2
+    assert "retint apply look.cube a.png" in capsys.readouterr().err

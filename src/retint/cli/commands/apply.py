@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from retint.cli.batch import add_batch_arguments, run_batch
 from retint.cli.colormap_options import add_applying_arguments
 from retint.cli.display import say
+from retint.core.errors import UsageError
 
 if TYPE_CHECKING:
     from retint.operations.base import Operation
@@ -25,6 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if _names_a_map(arguments.inputs[-1]) and not _names_a_map(arguments.map):
+        raise UsageError(f"The map comes first. Use: retint apply {arguments.inputs[-1]} {arguments.map}")
+
     def make_operation() -> "Operation":
         from retint.loading import load_map
         from retint.printing.verdict import saved_verdict
@@ -35,3 +39,8 @@ def run(arguments: Namespace) -> int:
         return color_map.using(strength=arguments.strength, only=arguments.only)
 
     return run_batch(make_operation, arguments)
+
+
+def _names_a_map(name: str) -> bool:
+    """A PNG could be a table or a photo, so it does not count."""
+    return name.lower().endswith((".retint", ".cube", ".icc", ".icm"))

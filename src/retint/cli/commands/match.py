@@ -64,7 +64,9 @@ def _with_one_map(arguments: Namespace) -> "Operation":
     paths = [each.input for each in planned if each.status != "skipped"]
     if len(paths) < 2 or not (pictures := [each for each in parallel_map(_if_readable, paths) if each]):
         return matcher
-    return matcher.applying(replace(matcher.fit(pictures), reads=matcher.reads))
+    fitted = matcher.fit(pictures)
+    facts = {**fitted.facts, "summary": f"one map for all: {fitted.facts['summary']}"}
+    return matcher.applying(replace(fitted, facts=facts, reads=matcher.reads))
 
 
 def _if_readable(path: Path) -> "Picture | None":
