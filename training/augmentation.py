@@ -46,7 +46,7 @@ def add_mount(photo: Floats, rng: Generator) -> Floats:
     return mounted
 
 
-def simulate_old_print(photo: Floats, rng: Generator) -> Floats:
+def simulate_old_print(photo: Floats, rng: Generator, *, battered: bool = False) -> Floats:
     """L* of a scan of a black-and-white print of the sRGB `photo`, with the faults of its film, lens and age."""
     film = _ORTHOCHROMATIC if rng.random() < _ORTHOCHROMATIC_SHARE else _PANCHROMATIC
     grey = (photo**2.2 @ rng.dirichlet(film).astype(f32)) ** f32(rng.uniform(0.7, 1.4) / 2.2)
@@ -62,7 +62,7 @@ def simulate_old_print(photo: Floats, rng: Generator) -> Floats:
     grey += grain * f32(0.03 * rng.random() ** 2 / grain.std())
     low, high = rng.uniform(-0.04, 0.2), rng.uniform(0.78, 1.06)
     scan = ((low + (high - low) * grey).clip(0, 1) * 255).astype(np.uint8)
-    if rng.random() < 0.3:
+    for _ in range(rng.integers(2, 7) if battered else rng.random() < 0.3):
         _add_cracks_and_dust(scan, rng)
     if rng.random() < 0.3:
         scan = cv2.imdecode(cv2.imencode(".jpg", scan, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))])[1], 0)

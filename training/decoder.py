@@ -10,7 +10,7 @@ from retint.vision.prior import GREYS_PER_TOKEN
 COLORS = 128
 EMBEDDING = 32
 _WIDTH, _HEADS, _DEPTH = 192, 3, 3
-_CODE, _HIDDEN = 64, 128
+_CODE, HIDDEN = 64, 128
 _TONE_STEPS, _WINDOW = 12, 5
 
 
@@ -35,24 +35,21 @@ class Block(nn.Module):
         return tokens + self.narrow(functional.relu(self.widen(self.mlp_norm(tokens))))
 
 
-class Decoder(nn.Module):
+class PixelDecoder(nn.Module):
     """Tokens attend to each other and become 2 × 2 codes. A pixel reads the codes, gated by its own surroundings."""
 
-    def __init__(self, palette: Tensor) -> None:
+    def __init__(self, depth: int) -> None:
         super().__init__()
-        self.palette: Tensor
-        self.register_buffer("palette", palette)
         self.read_features = nn.Linear(len(BLOCKS) * WIDTH, _WIDTH)
         self.read_greys = nn.Linear(GREYS_PER_TOKEN**2, _WIDTH)
-        self.blocks = nn.Sequential(*(Block() for _ in range(_DEPTH)), nn.LayerNorm(_WIDTH))
+        self.blocks = nn.Sequential(*(Block() for _ in range(depth)), nn.LayerNorm(_WIDTH))
         self.split = nn.Linear(_WIDTH, 4 * _CODE)
         self.refine = nn.Conv2d(_CODE, _CODE, 3, padding=1)
         self.gate = nn.Sequential(nn.Linear(_WINDOW**2 + _TONE_STEPS, _CODE), nn.ReLU(), nn.Linear(_CODE, 2 * _CODE))
-        self.hidden = nn.Sequential(nn.Linear(_CODE, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _HIDDEN), nn.ReLU())
-        self.color_head, self.embedding_head = nn.Linear(_HIDDEN, COLORS), nn.Linear(_HIDDEN, EMBEDDING)
+        self.hidden = nn.Sequential(nn.Linear(_CODE, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HIDDEN), nn.ReLU())
 
-    def forward(self, features: Tensor, grey: Tensor, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and unit embeddings, (batch, len(rows), len(columns), n), at those rows and columns of `grey`.
+    def describe(self, features: Tensor, grey: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+        """(batch, len(rows), len(columns), HIDDEN) at those rows and columns of `grey`.
 
         `features` is (batch, height, width, 1152), and `grey` (batch, 7 height, 7 width) in 0..1.
         """
@@ -66,7 +63,19 @@ class Decoder(nn.Module):
         codes = _bilinear(rows, 2 * height) @ codes.flatten(2)
         codes = _bilinear(columns, 2 * width) @ codes.unflatten(2, (-1, _CODE))
         gain, shift = self.gate(_surroundings(grey, rows, columns)).chunk(2, -1)
-        hidden = self.hidden(codes * (1 + gain) + shift)
+        return self.hidden(codes * (1 + gain) + shift)
+
+
+class Decoder(PixelDecoder):
+    def __init__(self, palette: Tensor) -> None:
+        super().__init__(_DEPTH)
+        self.palette: Tensor
+        self.register_buffer("palette", palette)
+        self.color_head, self.embedding_head = nn.Linear(HIDDEN, COLORS), nn.Linear(HIDDEN, EMBEDDING)
+
+    def forward(self, features: Tensor, grey: Tensor, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits and unit embeddings."""
+        hidden = self.describe(features, grey, rows, columns)
         return self.color_head(hidden).float(), functional.normalize(self.embedding_head(hidden).float(), dim=-1)
 
 

@@ -1,5 +1,6 @@
 """Writing the trained prior as the ONNX model that ships."""
 
+import math
 from pathlib import Path
 
 import onnx
@@ -9,6 +10,8 @@ from torch import Tensor, nn
 from retint.vision.backbone import BLOCKS, WIDTH
 from retint.vision.prior import GREYS_PER_TOKEN
 from training.decoder import Decoder
+
+_SMALL_WEIGHTS = 1000
 
 
 class _OnePicture(nn.Module):
@@ -22,14 +25,18 @@ class _OnePicture(nn.Module):
 
 
 def export(decoder: Decoder, path: Path) -> None:
+    write_decoder(_OnePicture(decoder), ["probabilities", "embedding", "palette"], path)
+
+
+def write_decoder(module: nn.Module, outputs: list[str], path: Path) -> None:
+    """For a module that takes `PriorPrediction.inputs`."""
     example = {
         "features": torch.zeros(5, 6, len(BLOCKS) * WIDTH),
         "grey": torch.zeros(5 * GREYS_PER_TOKEN, 6 * GREYS_PER_TOKEN),
         "rows": torch.arange(9),
         "columns": torch.arange(11),
     }
-    free_axes = [(0, 1), (0, 1), (0,), (0,)]
-    write_onnx(_OnePicture(decoder), example, free_axes, ["probabilities", "embedding", "palette"], path)
+    write_onnx(module, example, [(0, 1), (0, 1), (0,), (0,)], outputs, path)
 
 
 def write_onnx(
@@ -50,4 +57,14 @@ def write_onnx(
     # The exporter notes where each node came from, with local paths.
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.value_info):
         del part.metadata_props[:]
+    _halve_weights(model.graph)
     onnx.save(model, path)
+
+
+def _halve_weights(graph: onnx.GraphProto) -> None:
+    """Store the large ones in 16 bits. ONNX Runtime casts them back once, when it loads the model."""
+    for weight in graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and math.prod(weight.dims) > _SMALL_WEIGHTS:
+            name, half = weight.name, onnx.numpy_helper.to_array(weight).astype("float16")
+            weight.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
+            graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))

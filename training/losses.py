@@ -30,9 +30,9 @@ def affinity_loss(embedding: Tensor, lab: Tensor) -> Tensor:
     """
     chromaticity = lab[..., 1:] / (lab[..., :1] + 16)  # the same in light and shade
     vividness = (lab[..., 1:].norm(dim=-1) / _VIVID).clamp(max=1).square() + 0.04
-    commonness = _same_color(chromaticity, chromaticity[:, ::13]).mean(-1) + 0.05
+    commonness = same_color(chromaticity, chromaticity[:, ::13]).mean(-1) + 0.05
     anchors = torch.multinomial(vividness / commonness, _ANCHORS, replacement=True)[..., None]
-    targets = _same_color(chromaticity.take_along_dim(anchors, 1), chromaticity)
+    targets = same_color(chromaticity.take_along_dim(anchors, 1), chromaticity)
     cosines = embedding.take_along_dim(anchors, 1) @ embedding.mT
     losses = functional.binary_cross_entropy_with_logits(
         _AFFINITY_SCALE * cosines + _AFFINITY_BIAS, targets, reduction="none"
@@ -42,6 +42,6 @@ def affinity_loss(embedding: Tensor, lab: Tensor) -> Tensor:
     return (losses * weights[:, None]).mean()
 
 
-def _same_color(anchors: Tensor, pixels: Tensor) -> Tensor:
+def same_color(anchors: Tensor, pixels: Tensor) -> Tensor:
     tolerance = _SAME_RELATIVE * anchors.norm(dim=-1, keepdim=True) + _SAME_ABSOLUTE
     return torch.sigmoid(6 * (1 - torch.cdist(anchors, pixels) / tolerance))

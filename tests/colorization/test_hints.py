@@ -114,3 +114,24 @@ def test_on_a_real_photo_a_hint_reaches_the_twin_far_away(examples, backbone):
     twin = np.s_[420:480, 550:650]
     assert gap(after[twin], RED) < 0.25 * gap(before[twin], RED)
     assert gap(after[:280], before[:280]) < 1
+
+
+def test_a_hint_on_a_suit_leaves_the_face_and_a_hint_on_the_hair_leaves_the_suit(examples, backbone):
+    draft = retint.Colorizer.pretrained().draft(examples / "portrait-grey.jpg")
+    suit, hair = (90, 330, "#3a62b0"), (225, 40, "#5a3a22")
+    plain, first, both = (colors(draft.render(points=points)) for points in ([], [suit], [suit, hair]))
+    face, sleeves = np.s_[95:160, 200:250], np.s_[300:420, 50:300]
+    assert gap(first[sleeves], plain[sleeves]) > 25
+    assert gap(first[face], plain[face]) < 0.2
+    assert gap(both[35:45, 215:235], first[35:45, 215:235]) > 3
+    assert gap(both[sleeves], first[sleeves]) < 0.2
+    assert gap(both[face], plain[face]) < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hints_in_the_true_colours_lower_the_error(examples, backbone, seed):
+    truth = np.asarray(Image.open(examples / "peaks.jpg"))
+    spots = np.random.default_rng(seed).integers(truth.shape[:2], size=(10, 2))
+    points = [(int(x), int(y), tuple(truth[y, x].tolist())) for y, x in spots]
+    draft = retint.Colorizer.pretrained().draft(examples / "peaks-grey.jpg")
+    assert gap(colors(draft.render(points=points)), colors(truth)) < 0.85 * gap(colors(draft.render()), colors(truth))

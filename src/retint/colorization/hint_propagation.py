@@ -1,10 +1,11 @@
 """Giving each hint's colour to its object.
 
-A small network, which `training/hints.py` makes, weighs each hint against the estimate for each pixel. A hint that
-is close to the estimate mostly says something about the light, and may reach far. Any other stays in its object.
+A small network, which `training/hints` makes, weighs each hint against the estimate for each pixel. A hint stays in its
+object, unless hints on other objects show the same error of the estimate, as under a coloured light.
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -16,25 +17,24 @@ from retint.core.progress import notice
 from retint.vision.components import k_means, squared_distances
 from retint.vision.filters import resize
 from retint.vision.mounts import bounds_of
-from retint.vision.objects import pixel_places
+from retint.vision.objects import ObjectMap, pixel_places
 from retint.vision.runtime import Network
 
 f32 = np.float32
 WEIGHTS = Path(__file__).with_name("hint_network.onnx")
-PAIR_FEATURES = 16
+KERNELS, KERNEL_WIDTH, TRAITS = 2, 8, 4
+"""A pixel's context: learnt spaces in which near pixels have like errors, and a few learnt numbers about itself."""
 
 _SAME_COLOR = 8
 """Touching samples whose a*b* fall into one cell of this size are one stroke."""
 _MOST_STROKES, _SEEDS_PER_STROKE = 48, 12
-_PLAUSIBLE, _SURPRISING = 5, 14
-"""From the first to the second distance to the estimate, a hint is confined to its object, and fills it more firmly."""
 _NEARNESS, _CLAIM_REACH = 0.5, 0.1
 """A hint's claim to a pixel is their similarity, less the first times their distance, smoothed up to outlines."""
 _RIVALRY, _RIVAL_COLORS = 0.02, 25
 """Between hints whose a*b* differ by more than the second, a claim that is weaker by the first starts to give way."""
 _SPOT = 0.02
 """Within about this share of the picture's side, a hint is met exactly."""
-_PAIRS_AT_ONCE = 60_000
+_PAIRS_AT_ONCE = 20_000
 
 _network = Network(WEIGHTS)
 
@@ -54,12 +54,23 @@ def propagate_hints(estimate: Estimate, colors: Floats, hints: HintSamples) -> F
     strokes, wanted = _strokes(estimate, hints)
     if not strokes:
         return colors
-    inputs, spots = network_inputs(estimate, colors, strokes, wanted)
+    objects = estimate.objects
+    spaces, traits = _spaces_and_traits(objects)
+    distances = _distances([*spaces, pixel_places(objects.grey.shape)], strokes)
+    similarity = 1 - np.square(distances[..., 0]) / 2
+    spots = _spots(distances[..., -1], similarity)
+    masks = np.maximum(_masks(objects, similarity, distances[..., -1], wanted), spots)
+    lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape)
+    skin = np.zeros_like(lightness) if objects.skin is None else objects.skin
+    pixels = np.dstack([colors, estimate.spread, skin, lightness, traits]).astype(f32).reshape(len(masks), -1)
+    spread_over = partial(
+        _network, at_hints=_means_over(pixels, strokes), wanted=wanted, shared=_means_over(masks, strokes)
+    )
     step = _PAIRS_AT_ONCE // len(strokes)
-    parts = [
-        {name: inputs[name][at : at + step] for name in ("pairs", "colors")} for at in range(0, colors.size // 2, step)
-    ]
-    hinted = np.concatenate([_network(**inputs | part)[0] for part in parts])
+    parts = (slice(at, at + step) for at in range(0, len(pixels), step))
+    hinted = np.concatenate(
+        [spread_over(pixels=pixels[at], distances=distances[at], masks=masks[at])[0] for at in parts]
+    )
 
     # The network hedges, as the least error asks, but the user has said what the colour is there.
     hinted += spots @ (wanted - _means_over(hinted, strokes)) / np.maximum(spots.sum(1, keepdims=True), 1)
@@ -73,44 +84,30 @@ def report_hints_on_mount(estimate: Estimate, hints: HintSamples, name: str) -> 
         notice(f"{name}: a hint lies on what was taken for a mount or border, which stays neutral.")
 
 
-def network_inputs(
-    estimate: Estimate, colors: Floats, strokes: list[Array], wanted: Floats
-) -> tuple[dict[str, Floats], Floats]:
-    """For strokes, each the numbers of some pixels, and their (strokes, 2) a*b*. Also gives their `_spots`."""
-    objects, colors = estimate.objects, colors.reshape(-1, 2)
-    similarity = np.dstack([objects.similarity(seeds).max(2) for seeds in strokes])
-    distances = _distances(pixel_places(objects.grey.shape), strokes)
-    claims = objects.smooth(similarity - f32(_NEARNESS) * distances.reshape(similarity.shape), _CLAIM_REACH)
-    planes = objects.select(similarity), objects.without_skin(similarity), similarity, claims
-    masks, allowed, similarity, claims = (each.reshape(len(colors), -1) for each in planes)
-    lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape).reshape(-1, 1) / 25 - 2
-    spread = estimate.spread.reshape(-1, 1) / 10 - 2
-    at_hints, hint_lightness = _means_over(colors, strokes), _means_over(lightness, strokes).T
-    errors = np.hypot(*(wanted - at_hints).T)
-    surprise = np.clip((errors - _PLAUSIBLE) / (_SURPRISING - _PLAUSIBLE), 0, 1)
-    masks = _without_rivals(masks, claims, wanted)
-    spots = _spots(distances, similarity)
-    pairs = [
-        np.maximum(masks, spots),
-        allowed,
-        2 * similarity - 1,
-        np.sqrt(np.maximum(2 - 2 * similarity, 0)) - 1,
-        _distances(objects.embedding, strokes) - 1,
-        np.log(distances + f32(0.02)) / 2 + f32(0.5),
-        np.sqrt(squared_distances(colors, at_hints)) / 20,
-        lightness - hint_lightness,
-        np.abs(lightness - hint_lightness),
-        *(lightness, spread, np.hypot(*colors.T)[:, None] / 25),
-        *(hint_lightness, _means_over(spread, strokes).T, np.hypot(*wanted.T) / 25, errors / 20),
-    ]
-    inputs = {
-        "pairs": np.stack(np.broadcast_arrays(*pairs), -1, dtype=f32),
-        "colors": colors,
-        "wanted": wanted,
-        "at_hints": at_hints,
-        "surprise": surprise,
-    }
-    return inputs, spots
+def _distances(spaces: list[Floats], strokes: list[Array]) -> Floats:
+    """(pixels, strokes, spaces): in each (rows, columns, n) space, from each pixel to each stroke's nearest seed."""
+    seeds, starts = np.concatenate(strokes), np.cumsum([0, *map(len, strokes[:-1])])
+    rows = (each.reshape(-1, each.shape[2]) for each in spaces)
+    return np.sqrt(np.dstack([np.minimum.reduceat(squared_distances(each, each[seeds]), starts, 1) for each in rows]))
+
+
+def _spaces_and_traits(objects: ObjectMap) -> tuple[list[Floats], Floats]:
+    """Without the prior there is no context. The network is trained for that case too."""
+    embedding, *context = objects.descriptors
+    if not context:
+        return [embedding] * (1 + KERNELS), np.zeros((*objects.grey.shape, TRAITS), f32)
+    *kernels, traits = np.split(context[0], KERNEL_WIDTH * np.arange(1, KERNELS + 1), 2)
+    return [embedding, *kernels], traits
+
+
+def _masks(objects: ObjectMap, similarity: Floats, distances: Floats, wanted: Floats) -> Floats:
+    """(pixels, strokes). Where clearly different hints both cover a pixel, the stronger claim takes it, unmixed."""
+    planes = (each.reshape(*objects.grey.shape, -1) for each in (similarity, similarity - f32(_NEARNESS) * distances))
+    masks = objects.select(next(planes)).reshape(similarity.shape)
+    claims = objects.smooth(next(planes), _CLAIM_REACH).reshape(similarity.shape)
+    strengths = masks * np.exp(np.maximum((claims - claims.max(1, keepdims=True)) / f32(_RIVALRY), -30))
+    rivals = (squared_distances(wanted, wanted) > _RIVAL_COLORS**2).astype(f32)
+    return np.asarray(masks * strengths / (strengths + (strengths * masks) @ rivals + f32(1e-30)))
 
 
 def _strokes(estimate: Estimate, hints: HintSamples) -> tuple[list[Array], Floats]:
@@ -131,20 +128,6 @@ def _strokes(estimate: Estimate, hints: HintSamples) -> tuple[list[Array], Float
     members = [labels == label for label in np.unique(labels)]
     seeds = [pixels[each][:: -(-each.sum() // _SEEDS_PER_STROKE)] for each in members]
     return seeds, np.array([colors[each].mean(0) for each in members])
-
-
-def _distances(planes: Floats, strokes: list[Array]) -> Floats:
-    """(pixels, strokes): in these planes, from each pixel to each stroke's nearest."""
-    rows = planes.reshape(-1, planes.shape[2])
-    starts = np.cumsum([0, *map(len, strokes[:-1])])
-    return np.asarray(np.sqrt(np.minimum.reduceat(squared_distances(rows, rows[np.concatenate(strokes)]), starts, 1)))
-
-
-def _without_rivals(masks: Floats, claims: Floats, wanted: Floats) -> Floats:
-    """Where two clearly different hints both cover a pixel, the stronger claim takes it, so that they do not mix."""
-    strengths = masks * np.exp(np.maximum((claims - claims.max(1, keepdims=True)) / f32(_RIVALRY), -30))
-    rivals = (squared_distances(wanted, wanted) > _RIVAL_COLORS**2).astype(f32)
-    return np.asarray(masks * strengths / (strengths + (strengths * masks) @ rivals + f32(1e-30)))
 
 
 def _spots(distances: Floats, similarity: Floats) -> Floats:

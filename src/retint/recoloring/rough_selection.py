@@ -27,7 +27,10 @@ OUTLINE_ERROR = 0.12
 _STRAP = 0.04
 """Parts that are within twice this share of the object's size touch, as across a strap."""
 _GAP, _RELATED = 0.8, 0.3
-"""Other parts must lie within this share of its size, and what lies between must have this similarity to it."""
+"""Other parts must lie within this share of its size. One that was missed must have this similarity to it."""
+_RIM = np.array([(0.02, 0.02), (0.02, 0.5), (0.02, 0.98), (0.3, 0.02), (0.3, 0.98), (0.6, 0.02), (0.6, 0.98)])
+_BACKDROP = 0.55
+"""What has this similarity to a place on the picture's rim is the backdrop. People are often cut at the bottom."""
 _VIVID_CHROMA, _VIVID_PART, _DULL_PART = 30, 2.0, 0.08
 """The greatest missed part, as a share of the object's area. Things seldom share a vivid colour by chance."""
 _FAR_DEVIATION, _ROUNDS = 4.0, 3
@@ -88,7 +91,8 @@ def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
 
     # The other half of an open jacket lies beyond a shirt. Another cap lies beyond a wall or a third cap.
     likeness = resize(similarity[..., 0], shape)
-    between = (likeness > _RELATED) & ~eroded(selected, _STRAP) & dilated(likely, _GAP)
+    is_backdrop = resize(scene.similarity_to(_RIM)[..., 0], shape) > _BACKDROP
+    between = ~is_backdrop & ~eroded(selected, _STRAP) & dilated(likely, _GAP)
     for part in largest_parts(alike & ~likely & parts_touching(dilated(alike, _STRAP) | between, spots)):
         if color_distance(np.median(lab[part], axis=0), color) < SAME_DYE:
             likely |= part

@@ -16,8 +16,9 @@ The first is for shadows that are made lighter, the second for lights that are m
 """
 _BLACK_LEVEL = 24
 """In a material darker than this L*, the darkest pixels are noise and not black, so they are lifted too."""
-_VIVID_CHROMA = 120
-"""The gamut has no light vivid colours, so a colour of this chroma would rise only half way to white."""
+_LIT_PERCENTILE, _CLIPPED, _BEYOND_CLIPPING = 97, 2, 5
+"""Lit beyond the gamut, a vivid colour turns neon and then pale. So the first percentile of an object's L* goes only
+the third past the L* at which its colour loses the second in a*b*."""
 _SHADE_POWER = 0.8
 """Chroma follows this power of L* + 16. It would be 1 with no light but the lamp's."""
 _TINT_KEPT, _TINT_CHROMA = 0.6, 15
@@ -26,6 +27,7 @@ _LIGHTNESS_LIMITS = 1.2, 98.8
 """Within ΔE 1 of black and white, which leaves some room for texture."""
 _MOST_BOOST = 1.3
 _ROUNDS = 5
+_OFFSET = np.array([16, 0, 0], f32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class ColorChange:
 
     old: Floats
     new: Floats
+    most_gain: float
+    """Of contrast above `old`. It keeps the lit parts of a vivid colour within the gamut, with their folds."""
 
     def __call__(self, lab: Floats) -> Floats:
         """(n, 3) to (n, 3)."""
@@ -58,10 +62,9 @@ class ColorChange:
         lift = max(_BLACK_LEVEL - old, 2)
         slope = max(ratio**_MATT_POWER, ratio**_SHEEN_POWER)
         shadows = new * np.minimum((lightness + lift) / (old + lift), 1) ** (slope * (old + lift) / new)
-        gain = min(ratio**_SUNLIT_POWER, ratio**_SHEEN_POWER)
+        gain = min(ratio**_SUNLIT_POWER, ratio**_SHEEN_POWER, self.most_gain)
         rise = np.maximum(lightness - old, 0) * gain
-        headroom = (100 - new) / (1 + np.hypot(self.new[1], self.new[2]) / _VIVID_CHROMA)
-        squeeze = max(1 / headroom - 1 / (gain * (101 - old)), 0)
+        squeeze = max(1 / (100 - new) - 1 / (gain * (101 - old)), 0)
         return np.asarray(shadows + rise / (1 + squeeze * rise))
 
 
@@ -69,7 +72,9 @@ def fit_change(colors: Floats, target: Floats, space: RgbSpace) -> tuple[ColorCh
     """The change that takes the median of (n, 3) `colors` to the target within a gamut, and the median it reaches."""
     goal = in_gamut(target, space)
     goal[0] = np.clip(goal[0], *_LIGHTNESS_LIMITS)
-    change = ColorChange(np.median(colors, axis=0), goal)
+    typical = np.median(colors, axis=0)
+    rise = np.percentile(colors[:, 0], _LIT_PERCENTILE) - typical[0]
+    change = ColorChange(typical, goal, _headroom(goal, space) / max(rise, 1))
     for _ in range(_ROUNDS):  # shadows and the gamut take chroma away, so the aim is a little beyond the goal
         aim = change.new[1:] + goal[1:] - _median_after(change, colors, space)[1:]
         aim *= min(1, (_MOST_BOOST * np.hypot(*goal[1:]) + 3) / (np.hypot(*aim) + 1e-6))
@@ -79,6 +84,13 @@ def fit_change(colors: Floats, target: Floats, space: RgbSpace) -> tuple[ColorCh
 
 def in_gamut(lab: Floats, space: RgbSpace) -> Floats:
     return space.rgb_to_lab(space.lab_to_rgb(lab))
+
+
+def _headroom(color: Floats, space: RgbSpace) -> float:
+    """The L* that light may add to a colour. It scales L* + 16, a* and b* alike, until a channel clips."""
+    lit = (color + _OFFSET) * np.linspace(1, 116 / (color[0] + 16), 100, dtype=f32)[:, None] - _OFFSET
+    fits = np.linalg.norm(in_gamut(lit, space) - lit, axis=1) < _CLIPPED
+    return float(lit[fits, 0].max(initial=color[0]) - color[0] + _BEYOND_CLIPPING)
 
 
 def _median_after(change: ColorChange, colors: Floats, space: RgbSpace) -> Floats:

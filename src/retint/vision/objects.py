@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Self
 
+import cv2
 import numpy as np
 
 from retint.core.arrays import Array, Floats
-from retint.vision.bilateral_grid import BilateralGrid
-from retint.vision.components import closeness, k_means, principal_axes, squared_distances, unit_length
+from retint.vision.components import closeness, k_means, squared_distances, unit_length
 from retint.vision.filters import smooth_within_edges
 from retint.vision.planes import surface_planes
 from retint.vision.prior import PriorPrediction
+from retint.vision.runtime import Network
 
 f32 = np.float32
 
@@ -22,21 +24,27 @@ _REGION_SHARPNESS = 24
 _EMBEDDING_STEP, _GREY_STEP = 0.08, 0.03
 """A difference between neighbours of this size weakens their tie by a factor of e."""
 
-_FEATURE_AXES = 24
-_SURELY_INSIDE, _SURELY_OUTSIDE = 0.61, 0.39
-"""The similarities to a seed between which a pixel is left for the classifier to decide."""
-_INSIDE_WEIGHT, _RIDGE = 1.5, 0.003
-_CLASSIFIER_SAMPLE = 4000
-_SELECTION_REACH = 0.2
-_SELECTION_RAMP = 0.48, 0.62
-"""The classifier's scores over which a mask rises from 0 to 1."""
+WEIGHTS = Path(__file__).with_suffix(".onnx")
+"""The object decoder, which `training/hints` makes."""
+_SAME_AS_SEED = 0.005
+_MEAN_SHIFT_REACHES = 0.06, 0.06, 0.3
+"""Shares of the longer side. The first steps look only nearby, or a large backdrop would pull the mean to itself."""
+_SEED_DISCOUNT = 0.15
+"""A seed's own similarity still counts, less this, because a stroke may cross several things."""
+_GENEROSITY, _SELECTION_REACH = 0.02, 0.3
+"""The first is added to similarities, because half a garment looks worse than a little too much."""
+_SURE_PART = 0.66
+SELECTION_RAMP = 0.45, 0.55
+"""The similarities over which a mask rises from 0 to 1."""
 
 _SKIN_HUES, _SKIN_CHROMAS = (25, 68), (11, 50)
-_SKIN_RAMP = 0.1, 0.35
+SKIN_RAMP = 0.08, 0.3
 """A pixel that is this much likelier to be skin than a seed starts, and ends, being left out of the seed's object."""
 
 _TEXTURE_WEIGHTS = np.array([4.8, 3, 2, 0.55, 0.55], f32)
 """Without the prior: of a pixel's typical grey, roughness, own grey, row and column."""
+
+_decoder = Network(WEIGHTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +55,8 @@ class ObjectMap:
     """(rows, columns) in 0..1."""
     embedding: Floats
     """(rows, columns, n): close for pixels that are likely to share a colour. Unrelated ones are about 1 apart."""
-    _describe: Callable[[], Floats]
-    """Makes the (rows, columns, m) descriptors that `similarity` compares. Only hints and selections need them."""
+    _describe: Callable[[], list[Floats]]
+    """Makes `descriptors`. Only hints and selections need them."""
     skin: Floats | None = None
     """(rows, columns): the prior's probability of the colours of skin."""
 
@@ -58,7 +66,7 @@ class ObjectMap:
         a, b = prediction.palette.T
         hue, chroma = np.degrees(np.arctan2(b, a)), np.hypot(a, b)
         is_skin = (hue.clip(*_SKIN_HUES) == hue) & (chroma.clip(*_SKIN_CHROMAS) == chroma)
-        describe = partial(_with_features, embedding, prediction.features, grey)
+        describe = partial(_decoder, **prediction.inputs)
         return cls(grey, embedding, describe, prediction.probabilities @ is_skin.astype(f32))
 
     @classmethod
@@ -68,7 +76,7 @@ class ObjectMap:
             [surface_planes(working_grey, (len(grey), grey.shape[1])), grey, pixel_places(grey.shape)]
         )
         embedding *= _TEXTURE_WEIGHTS
-        return cls(grey, embedding, partial(np.asarray, embedding))
+        return cls(grey, embedding, partial(list, [embedding]))
 
     def pool(self, values: Floats) -> Floats:
         """Each pixel's `values` (rows, columns, n) replaced by the mean over the soft regions that it belongs to."""
@@ -91,34 +99,40 @@ class ObjectMap:
 
     def similarity(self, seeds: Array) -> Floats:
         """(rows, columns, len(seeds)): 1 for a pixel just like the seed of that number, 0 for an unrelated one."""
-        rows = self._descriptors.reshape(self.grey.size, -1)
+        rows = self.descriptors[0].reshape(self.grey.size, -1)
         return np.reshape(1 - squared_distances(rows, rows[seeds]) / 2, (*self.grey.shape, -1))
 
     def select(self, similarity: Floats) -> Floats:
         """Masks (rows, columns, objects) in 0..1, from each pixel's greatest `similarity` to each object's seeds.
 
-        A seed shows only one fold of its object. So the pixels clearly like it and those clearly unlike it train a
-        linear classifier, which decides the rest.
+        A seed shows only one fold of its object, or lies on a crack. The mean of what it finds says more.
         """
-        rows = np.dstack([self._descriptors, np.ones_like(self.grey)]).reshape(self.grey.size, -1)
-        allowed = self.without_skin(similarity)
-        known = (similarity * allowed).reshape(len(rows), -1)
-        scores = np.column_stack([_classified(rows, each) for each in known.T]).reshape(similarity.shape)
-        return _ramp(self.smooth(scores, _SELECTION_REACH), *_SELECTION_RAMP) * allowed
+        seeds = similarity >= similarity.max((0, 1)) - f32(_SAME_AS_SEED)
+        rows, allowed = self.descriptors[0].reshape(self.grey.size, -1), self._without_skin(seeds)
+        gaps = np.dstack([cv2.distanceTransform(np.uint8(~each), cv2.DIST_L2, 3) for each in np.moveaxis(seeds, 2, 0)])
+        lengths, reached = np.linalg.norm(rows, axis=1), similarity
+        for reach in _MEAN_SHIFT_REACHES:
+            nearby = allowed * np.exp(-np.square(gaps / f32(reach * max(self.grey.shape))) / 2)
+            members = (_ramp(reached, *SELECTION_RAMP) * nearby).reshape(len(rows), -1) + f32(1e-9)
+            centres = unit_length(members.T @ rows) * (lengths @ members / members.sum(0))[:, None]
+            to_centres = 1 - squared_distances(rows, centres).reshape(similarity.shape) / 2
+            reached = np.maximum(similarity - f32(_SEED_DISCOUNT), to_centres)
+        scores = self.smooth(reached + f32(_GENEROSITY), _SELECTION_REACH)
+        return _hysteresis(_ramp(scores, *SELECTION_RAMP) * allowed, seeds | (scores > _SURE_PART))
 
-    def without_skin(self, similarity: Floats) -> Floats:
-        """Masks that are 0 on skin, unless an object's seeds are on skin too.
+    def _without_skin(self, seeds: Array) -> Floats:
+        """Masks that are 0 on skin, unless an object's `seeds`, a mask, are on skin too.
 
         Hands lie on garments and are smaller than a patch, so features alone would take them along.
         """
         if self.skin is None:
-            return np.ones_like(similarity)
-        seeds = similarity >= similarity.max((0, 1)) - f32(0.02)
+            return np.ones(seeds.shape, f32)
         at_seeds = (self.skin[..., None] * seeds).sum((0, 1)) / seeds.sum((0, 1), f32)
-        return 1 - _ramp(self.skin[..., None] - at_seeds, *_SKIN_RAMP)
+        return 1 - _ramp(self.skin[..., None] - at_seeds, *SKIN_RAMP)
 
     @cached_property
-    def _descriptors(self) -> Floats:
+    def descriptors(self) -> list[Floats]:
+        """(rows, columns, n) each: what `similarity` compares and, with the prior, a context for the hint network."""
         return self._describe()
 
     @cached_property
@@ -146,26 +160,13 @@ def pixel_places(shape: tuple[int, ...]) -> Floats:
     return np.moveaxis(np.indices(shape, f32), 0, 2) / f32(max(shape))
 
 
-def _with_features(embedding: Floats, features: Floats, grey: Floats) -> Floats:
-    """The embedding joins things of one likely colour. The backbone tells them apart, and ignores stripes."""
-    rows = features[:, :, -1].reshape(-1, features.shape[3])
-    rows = rows - rows.mean(0)
-    components = unit_length(rows @ principal_axes(rows, _FEATURE_AXES, np.random.default_rng(0))[0])
-    enlarged = BilateralGrid(grey).enlarge(components.reshape(*features.shape[:2], -1))
-    return np.asarray(np.dstack([embedding, unit_length(enlarged)]) * f32(0.5**0.5))
+def _hysteresis(masks: Floats, sure: Array) -> Floats:
+    """Only the connected parts of each mask that hold a sure pixel. The others would be blotches on like things."""
+    for mask, anchors in zip(np.moveaxis(masks, 2, 0), np.moveaxis(sure, 2, 0), strict=True):
+        labels = cv2.connectedComponents(np.uint8(mask > 0))[1]
+        mask *= np.bincount(labels[anchors], minlength=labels.max() + 1)[labels] > 0
+    return masks
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:
     return np.asarray(np.clip((values - f32(low)) / f32(high - low), 0, 1))
-
-
-def _classified(rows: Floats, similarity: Floats) -> Floats:
-    """Weighted ridge regression of 1 inside and 0 outside."""
-    step = 1 + len(rows) // _CLASSIFIER_SAMPLE
-    sample = np.append(np.arange(0, len(rows), step), similarity.argmax())
-    inside = similarity[sample] > _SURELY_INSIDE
-    weights = np.where(inside, f32(_INSIDE_WEIGHT), similarity[sample] < _SURELY_OUTSIDE)
-    weighted = rows[sample].T * (weights / weights.sum())
-    gram = weighted @ rows[sample] + _RIDGE * np.eye(rows.shape[1])
-    scores = rows @ np.linalg.solve(gram, weighted @ inside.astype(f32)).astype(f32)
-    return np.asarray(scores / max(scores[sample][inside].mean(), 0.1))  # the penalty shrinks a small object's scores

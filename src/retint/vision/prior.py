@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from retint.core.arrays import Floats
-from retint.core.cache import file_digest
+from retint.core.arrays import Array, Floats
+from retint.core.cache import digest, file_digest
 from retint.vision.backbone import load_backbone
 from retint.vision.filters import resize, shape_of_area
 from retint.vision.runtime import Network
@@ -40,6 +40,8 @@ class PriorPrediction:
     """(rows, columns) the picture on the grid."""
     features: Floats
     """The backbone's, on its own coarser grid."""
+    inputs: dict[str, Array]
+    """What the decoder was given. The object decoder takes the same."""
 
     @cached_property
     def mean(self) -> Floats:
@@ -64,11 +66,12 @@ def decode_features(features: Floats, grey: Floats, *, stride: float = 2) -> Pri
         ((np.arange(n) + 0.5) * side / n).astype(np.int64) for n, side in zip(counts, small.shape, strict=True)
     )
     flat = features.reshape(*features.shape[:2], -1)
-    probabilities, embedding, palette = _decoder(features=flat, grey=small, rows=rows, columns=columns)
-    return PriorPrediction(probabilities, embedding, palette, small[rows][:, columns], features)
+    inputs = {"features": flat, "grey": small, "rows": rows, "columns": columns}
+    probabilities, embedding, palette = _decoder(**inputs)
+    return PriorPrediction(probabilities, embedding, palette, small[rows][:, columns], features, inputs)
 
 
 @cache
 def prior_version() -> str:
-    """Changes with the weights."""
-    return file_digest(WEIGHTS)
+    """Changes with the weights, and with how they are used."""
+    return digest(file_digest(WEIGHTS), TOKENS)
