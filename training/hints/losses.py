@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from retint.colorization.hint_propagation import KERNEL_WIDTH, KERNELS
-from retint.vision.objects import SELECTION_RAMP
+from retint.vision.selection import SELECTION_RAMP
 from training.hints.networks import HintNetwork, ramp
 from training.losses import same_color
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from retint.colorization.hint_propagation import KERNEL_WIDTH, KERNELS, TRAITS
-from retint.vision.objects import SKIN_RAMP
+from retint.vision.selection import SKIN_RAMP
 from training.decoder import HIDDEN, PixelDecoder
 
 _EMBEDDING = 32

@@ -19,6 +19,7 @@ from retint.vision.filters import resize
 from retint.vision.mounts import bounds_of
 from retint.vision.objects import ObjectMap, pixel_places
 from retint.vision.runtime import Network
+from retint.vision.selection import select
 
 f32 = np.float32
 WEIGHTS = Path(__file__).with_name("hint_network.onnx")
@@ -88,7 +89,8 @@ def _distances(spaces: list[Floats], strokes: list[Array]) -> Floats:
     """(pixels, strokes, spaces): in each (rows, columns, n) space, from each pixel to each stroke's nearest seed."""
     seeds, starts = np.concatenate(strokes), np.cumsum([0, *map(len, strokes[:-1])])
     rows = (each.reshape(-1, each.shape[2]) for each in spaces)
-    return np.sqrt(np.dstack([np.minimum.reduceat(squared_distances(each, each[seeds]), starts, 1) for each in rows]))
+    squares = [np.minimum.reduceat(squared_distances(each, each[seeds]), starts, 1) for each in rows]
+    return np.asarray(np.sqrt(np.dstack(squares)))
 
 
 def _spaces_and_traits(objects: ObjectMap) -> tuple[list[Floats], Floats]:
@@ -102,9 +104,9 @@ def _spaces_and_traits(objects: ObjectMap) -> tuple[list[Floats], Floats]:
 
 def _masks(objects: ObjectMap, similarity: Floats, distances: Floats, wanted: Floats) -> Floats:
     """(pixels, strokes). Where clearly different hints both cover a pixel, the stronger claim takes it, unmixed."""
-    planes = (each.reshape(*objects.grey.shape, -1) for each in (similarity, similarity - f32(_NEARNESS) * distances))
-    masks = objects.select(next(planes)).reshape(similarity.shape)
-    claims = objects.smooth(next(planes), _CLAIM_REACH).reshape(similarity.shape)
+    grid, claims = (*objects.grey.shape, -1), similarity - f32(_NEARNESS) * distances
+    masks = select(objects, similarity.reshape(grid)).reshape(similarity.shape)
+    claims = objects.smooth(claims.reshape(grid), _CLAIM_REACH).reshape(similarity.shape)
     strengths = masks * np.exp(np.maximum((claims - claims.max(1, keepdims=True)) / f32(_RIVALRY), -30))
     rivals = (squared_distances(wanted, wanted) > _RIVAL_COLORS**2).astype(f32)
     return np.asarray(masks * strengths / (strengths + (strengths * masks) @ rivals + f32(1e-30)))

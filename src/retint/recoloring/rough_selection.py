@@ -20,6 +20,7 @@ from retint.recoloring.material import (
 from retint.recoloring.regions import dilated, eroded, largest_parts, opened, parts_touching
 from retint.recoloring.scene import Scene
 from retint.vision.filters import resize, scaled_shape
+from retint.vision.selection import select
 
 _SIDE = 384
 OUTLINE_ERROR = 0.12
@@ -80,7 +81,7 @@ def _object_at(scene: Scene, places: Floats, color: Floats) -> RoughObject:
     """The backbone also selects other things of the same kind. Colour and connectedness sort them out."""
     objects, shape = scene.objects, scaled_shape(scene.shape, min(_SIDE, max(scene.shape)))
     similarity = scene.similarity_to(places)
-    lab, selected = resize(scene.lab, shape), resize(objects.select(similarity)[..., 0], shape) > 0.25
+    lab, selected = resize(scene.lab, shape), resize(select(objects, similarity)[..., 0], shape) > 0.25
     spots = np.zeros(shape, bool)
     spots[tuple((places * shape).astype(int).T)] = True
     color = typical_color(lab[selected | spots], color)

@@ -26,6 +26,7 @@ from retint.vision.filters import shape_of_area
 from retint.vision.mounts import bounds_of
 from retint.vision.planes import stretched
 from retint.vision.prior import TOKENS
+from retint.vision.selection import select
 
 f32 = np.float32
 _NEARNESS = 0.4
@@ -120,7 +121,7 @@ class _Template:
         places, colors = estimate.in_box(track.spots.places), track.spots.colors
         seeds = estimate.objects.pixels_at(places)
         similarity = estimate.objects.similarity(seeds)
-        masks = estimate.objects.select(similarity).reshape(-1, len(seeds)).T > 0.5
+        masks = select(estimate.objects, similarity).reshape(-1, len(seeds)).T > 0.5
         masks[np.arange(len(seeds)), seeds] = True
         masks[((places < 0) | (places > 1)).any(1)] = False  # on a border, where a hint does nothing
         claims = similarity.reshape(-1, len(seeds)).T - _NEARNESS * pixels.distances(track.spots.places)
@@ -150,7 +151,7 @@ def _objects_at(estimate: Estimate, places: Floats) -> Array:
     taken = np.zeros(objects.grey.size, bool)
     if len(seeds):
         seeds = seeds[:: -(-len(seeds) // MOST_SPOTS)]
-        for seed, mask in zip(seeds, np.moveaxis(objects.select(objects.similarity(seeds)), 2, 0), strict=True):
+        for seed, mask in zip(seeds, np.moveaxis(select(objects, objects.similarity(seeds)), 2, 0), strict=True):
             labels = cv2.connectedComponents((mask > 0.5).astype(np.uint8))[1].ravel()
             taken |= (labels == labels[seed]) & (labels > 0)
     return taken

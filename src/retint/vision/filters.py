@@ -71,7 +71,7 @@ def smooth_within_edges(planes: Floats, across: Floats, down: Floats) -> Floats:
     """
     state = np.array(np.moveaxis(planes, 2, 0), f32, order="C")
     ties = [np.ascontiguousarray(down, f32), np.ascontiguousarray(across.T, f32)]
-    spare, carry = np.empty(state.size, f32), np.empty(state[0].size, f32)
+    spare, carry = np.empty_like(state), np.empty(state[0].size, f32)
     for share in (16 / 42, 4 / 42, 1 / 42):
         for tie in ties:
             depth, height, width = state.shape

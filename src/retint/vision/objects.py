@@ -1,4 +1,4 @@
-"""Which pixels of a picture belong together: soft regions, smoothing up to outlines, and the object at a spot."""
+"""Which pixels of a picture belong together: soft regions, smoothing up to outlines, and likeness to a spot."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,11 +6,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
-import cv2
 import numpy as np
 
 from retint.core.arrays import Array, Floats
-from retint.vision.components import closeness, k_means, squared_distances, unit_length
+from retint.vision.components import closeness, k_means, squared_distances
 from retint.vision.filters import smooth_within_edges
 from retint.vision.planes import surface_planes
 from retint.vision.prior import PriorPrediction
@@ -26,20 +25,7 @@ _EMBEDDING_STEP, _GREY_STEP = 0.08, 0.03
 
 WEIGHTS = Path(__file__).with_suffix(".onnx")
 """The object decoder, which `training/hints` makes."""
-_SAME_AS_SEED = 0.005
-_MEAN_SHIFT_REACHES = 0.06, 0.06, 0.3
-"""Shares of the longer side. The first steps look only nearby, or a large backdrop would pull the mean to itself."""
-_SEED_DISCOUNT = 0.15
-"""A seed's own similarity still counts, less this, because a stroke may cross several things."""
-_GENEROSITY, _SELECTION_REACH = 0.02, 0.3
-"""The first is added to similarities, because half a garment looks worse than a little too much."""
-_SURE_PART = 0.66
-SELECTION_RAMP = 0.45, 0.55
-"""The similarities over which a mask rises from 0 to 1."""
-
 _SKIN_HUES, _SKIN_CHROMAS = (25, 68), (11, 50)
-SKIN_RAMP = 0.08, 0.3
-"""A pixel that is this much likelier to be skin than a seed starts, and ends, being left out of the seed's object."""
 
 _TEXTURE_WEIGHTS = np.array([4.8, 3, 2, 0.55, 0.55], f32)
 """Without the prior: of a pixel's typical grey, roughness, own grey, row and column."""
@@ -102,34 +88,6 @@ class ObjectMap:
         rows = self.descriptors[0].reshape(self.grey.size, -1)
         return np.reshape(1 - squared_distances(rows, rows[seeds]) / 2, (*self.grey.shape, -1))
 
-    def select(self, similarity: Floats) -> Floats:
-        """Masks (rows, columns, objects) in 0..1, from each pixel's greatest `similarity` to each object's seeds.
-
-        A seed shows only one fold of its object, or lies on a crack. The mean of what it finds says more.
-        """
-        seeds = similarity >= similarity.max((0, 1)) - f32(_SAME_AS_SEED)
-        rows, allowed = self.descriptors[0].reshape(self.grey.size, -1), self._without_skin(seeds)
-        gaps = np.dstack([cv2.distanceTransform(np.uint8(~each), cv2.DIST_L2, 3) for each in np.moveaxis(seeds, 2, 0)])
-        lengths, reached = np.linalg.norm(rows, axis=1), similarity
-        for reach in _MEAN_SHIFT_REACHES:
-            nearby = allowed * np.exp(-np.square(gaps / f32(reach * max(self.grey.shape))) / 2)
-            members = (_ramp(reached, *SELECTION_RAMP) * nearby).reshape(len(rows), -1) + f32(1e-9)
-            centres = unit_length(members.T @ rows) * (lengths @ members / members.sum(0))[:, None]
-            to_centres = 1 - squared_distances(rows, centres).reshape(similarity.shape) / 2
-            reached = np.maximum(similarity - f32(_SEED_DISCOUNT), to_centres)
-        scores = self.smooth(reached + f32(_GENEROSITY), _SELECTION_REACH)
-        return _hysteresis(_ramp(scores, *SELECTION_RAMP) * allowed, seeds | (scores > _SURE_PART))
-
-    def _without_skin(self, seeds: Array) -> Floats:
-        """Masks that are 0 on skin, unless an object's `seeds`, a mask, are on skin too.
-
-        Hands lie on garments and are smaller than a patch, so features alone would take them along.
-        """
-        if self.skin is None:
-            return np.ones(seeds.shape, f32)
-        at_seeds = (self.skin[..., None] * seeds).sum((0, 1)) / seeds.sum((0, 1), f32)
-        return 1 - _ramp(self.skin[..., None] - at_seeds, *SKIN_RAMP)
-
     @cached_property
     def descriptors(self) -> list[Floats]:
         """(rows, columns, n) each: what `similarity` compares and, with the prior, a context for the hint network."""
@@ -158,15 +116,3 @@ class ObjectMap:
 def pixel_places(shape: tuple[int, ...]) -> Floats:
     """(rows, columns, 2): each pixel's row and column, as shares of the longer side."""
     return np.moveaxis(np.indices(shape, f32), 0, 2) / f32(max(shape))
-
-
-def _hysteresis(masks: Floats, sure: Array) -> Floats:
-    """Only the connected parts of each mask that hold a sure pixel. The others would be blotches on like things."""
-    for mask, anchors in zip(np.moveaxis(masks, 2, 0), np.moveaxis(sure, 2, 0), strict=True):
-        labels = cv2.connectedComponents(np.uint8(mask > 0))[1]
-        mask *= np.bincount(labels[anchors], minlength=labels.max() + 1)[labels] > 0
-    return masks
-
-
-def _ramp(values: Floats, low: float, high: float) -> Floats:
-    return np.asarray(np.clip((values - f32(low)) / f32(high - low), 0, 1))
