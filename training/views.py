@@ -10,6 +10,7 @@ import torch
 from safetensors.numpy import load
 from torch import Tensor
 
+from retint.core.arrays import Array
 from training.extraction import FEATURE_SCALE
 
 Batch = dict[str, Tensor]
@@ -63,5 +64,9 @@ def _stacked(paths: Iterable[Path], size: int, stores: Iterable[Path]) -> Iterat
             view |= load(beside(path, store).read_bytes())
         (group := waiting[view["grey"].shape]).append(view)
         if len(group) == size:
-            yield {name: torch.from_numpy(np.stack([each[name] for each in group])) for name in view}
-            group.clear()
+            yield _stack(waiting.pop(view["grey"].shape))
+    yield from map(_stack, waiting.values())
+
+
+def _stack(views: list[dict[str, Array]]) -> Batch:
+    return {name: torch.from_numpy(np.stack([each[name] for each in views])) for name in views[0]}

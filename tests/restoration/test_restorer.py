@@ -81,7 +81,7 @@ def test_strength_scales_the_change():
 def test_a_border_or_an_album_page_does_not_mislead(mount):
     faded = magenta(PEAKS)
     page = cv2.copyMakeBorder(faded, 30, 50, 40, 40, cv2.BORDER_CONSTANT, value=mount)
-    assert difference(retint.restore(page)[30:-50, 40:-40], retint.restore(faded)) < 2
+    assert difference(retint.restore(page)[30:-50, 40:-40], retint.restore(faded)) < 1.5
 
 
 def test_a_date_stamp_does_not_mislead():

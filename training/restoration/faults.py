@@ -20,6 +20,7 @@ _CAMERA_MIX = np.array([[0.64, 0.30, 0.06], [0.11, 0.73, 0.16], [0.03, 0.27, 0.7
 """From linear sRGB to a typical camera's white-balanced raw values."""
 _DYE_ABSORPTION = np.array([[0, 0.12, 0.02], [0.2, 0, 0.08], [0.1, 0.22, 0]], f32)
 """The unwanted density of cyan, magenta and yellow dye (columns) in red, green and blue light (rows)."""
+_CLIPPED_SAMPLES = 8
 _TWO_STOPS = float(np.log(4))
 
 
@@ -43,12 +44,12 @@ class _Draw:
 
 
 def spoil(truth: Floats, rng: Generator, families: dict[Fault, float]) -> tuple[Floats, Array]:
-    """Each photo with a fault of one of the families, drawn by their shares, and whether it became monochrome."""
+    """Each photo with a fault of one of the families, drawn by their shares, and which family that was."""
     drawn = rng.choice(list(families), len(truth), p=list(families.values()))
     spoilt = np.empty_like(truth)
     for fault in families:
         spoilt[drawn == fault] = fault(truth[drawn == fault], rng)
-    return spoilt.clip(0, 1), drawn == toned_print
+    return spoilt.clip(0, 1), drawn
 
 
 def no_fault(rgb: Floats, rng: Generator) -> Floats:
@@ -68,13 +69,15 @@ def dye_fading(rgb: Floats, rng: Generator) -> Floats:
     dyes *= 1 - 0.72 * age * (shared * draw.uniform(0.2, 1) + (1 - shared) * weakness)
     dyes -= age * weakness * draw.uniform(0, 0.5) * draw.chance(0.25) * np.tanh(2 * dyes)
     dyes /= 1 + np.abs(dyes) * age * draw.uniform(0, 0.15, 3) * draw.chance(0.35)
-    yellow = np.array([[0.15], [0.4], [1]], f32) * draw.uniform(0, 0.75) * draw.chance(0.75)
+    yellow = np.array([[0.15], [0.4], [1]], f32) * draw.uniform(0, 1) ** 1.5 * 1.3 * draw.chance(0.75)
     stain = age * (yellow + draw.uniform(0, 0.3, 3) * draw.chance(0.5))
     density = absorption @ dyes
     density += stain * np.exp(-density * draw.uniform(-1, 0.6).clip(0))
     flare = draw.uniform(0, 0.25) ** 2 * draw.chance(0.5)
     scan = _encoded(np.exp(-density) * (1 - flare) + flare)
-    return _scanned(_saturated(scan, 1 - age * draw.uniform(0, 0.45) * draw.chance(0.4)), draw)
+    # Age takes the colour out of the dyes, but not out of the stain.
+    grey = _encoded(np.exp(-(density - stain).mean(1, keepdims=True) - stain) * (1 - flare) + flare)
+    return _scanned(scan + (grey - scan) * age * draw.uniform(0, 0.9) ** 2 * draw.chance(0.45), draw)
 
 
 def shifted_curves(rgb: Floats, rng: Generator) -> Floats:
@@ -103,11 +106,11 @@ def colored_light(rgb: Floats, rng: Generator) -> Floats:
     stops = (0.12 + np.abs(draw.normal(0.65))).clip(0, _TWO_STOPS)
     direction -= direction.mean(1, keepdims=True)
     gains = np.exp(direction * stops / np.ptp(direction, axis=1, keepdims=True))
-    # A meter keeps the luminance, the green or the mean. A filter or a tinted layer only takes light away.
-    meters = [_LUMINANCE @ gains, gains[:, 1:2], gains.prod(1, keepdims=True) ** (1 / 3), gains.max(1, keepdims=True)]
-    gains /= np.choose(rng.choice(4, (len(rgb), 1, 1), p=[0.3, 0.15, 0.15, 0.4]), meters)
+    # A meter keeps the luminance or the mean, a filter only takes light away, and many cases lie between.
+    kept = np.where(draw.chance(0.5), _LUMINANCE @ gains, gains.prod(1, keepdims=True) ** (1 / 3))
+    gains /= kept * (gains.max(1, keepdims=True) / kept) ** draw.uniform(-0.3, 1.3).clip(0, 1)
     exposure = np.exp(draw.normal(0.2) * draw.chance(0.3))
-    return _encoded(_with_blown_highlights(_linear(rgb), draw, 0.3) * gains * exposure)
+    return _encoded(_with_blown_highlights(_linear(rgb), draw, 0.7) * gains * exposure)
 
 
 def wrong_white_balance(rgb: Floats, rng: Generator) -> Floats:
@@ -148,16 +151,19 @@ def _scanned(rgb: Floats, draw: _Draw) -> Floats:
     """At times a scanner or a phone adds its own exposure, balance and tone curve."""
     is_processed = draw.chance(0.35)
     rgb = (rgb * np.exp(is_processed * (draw.normal(0.08) + draw.normal(0.03, 3)))).clip(0, 1)
+    rgb = rgb * (1 - draw.chance(0.12) * draw.uniform(0.1, 0.45))  # dense slides and plates come out dim
     rgb = rgb + is_processed * rgb * (1 - rgb) * (draw.normal(0.2) + draw.uniform(-0.2, 0.6) * (2 * rgb - 1))
-    # Automatic levels stretch all channels alike, which brings the contrast back and leaves the cast.
-    low, high = rgb.min((1, 2), keepdims=True), rgb.max((1, 2), keepdims=True)
-    return rgb + draw.chance(0.15) * draw.uniform(0.4, 1) * ((rgb - low) / (high - low + f32(1e-3)) - rgb)
+    # Automatic levels bring the contrast back. Alike in all channels they leave the cast, and else its mid-tones.
+    low, high = np.split(np.sort(rgb)[..., [_CLIPPED_SAMPLES, -_CLIPPED_SAMPLES]], 2, -1)
+    alike = draw.chance(0.6)
+    low, high = np.where(alike, low.min(1, keepdims=True), low), np.where(alike, high.max(1, keepdims=True), high)
+    return rgb + draw.chance(0.22) * draw.uniform(0.4, 1.3).clip(0, 1) * ((rgb - low) / (high - low + f32(0.02)) - rgb)
 
 
 def _with_blown_highlights(linear: Floats, draw: _Draw, share: float) -> Floats:
     """What a photo clipped to white was brighter in the scene, and stays white under another light."""
     blown = ((linear.min(1, keepdims=True) - 0.85) / 0.15).clip(0, 1)
-    return linear * (1 + draw.chance(share) * draw.uniform(0, 1.5) * blown * blown)
+    return linear * (1 + draw.chance(share) * draw.uniform(0, 2) ** 2 * blown * blown)
 
 
 def _saturated(rgb: Floats, saturation: Floats) -> Floats:
@@ -179,12 +185,12 @@ def _encoded(linear: Floats) -> Floats:
 
 
 FAMILIES: dict[Fault, float] = {
-    no_fault: 0.17,
-    dye_fading: 0.25,
+    no_fault: 0.14,
+    dye_fading: 0.3,
     shifted_curves: 0.13,
     lost_contrast: 0.04,
     colored_light: 0.2,
-    wrong_white_balance: 0.16,
-    toned_print: 0.05,
+    wrong_white_balance: 0.17,
+    toned_print: 0.02,
 }
 """Each with its share of the training examples."""

@@ -12,7 +12,7 @@ from retint.color.space import SRGB
 from retint.restoration.sampling import QUANTILES
 
 _STAGES = 3
-_PIXEL_WIDTH, _HEADS, _WIDTH = 64, 4, 176
+_PIXEL_WIDTH, _HEADS, _WIDTH = 96, 6, 176
 _KERNEL_WIDTH = 7.0
 """In a*b* units: how near a palette colour must be to explain a pixel."""
 _PROBES = (
@@ -51,7 +51,7 @@ class Stage(nn.Module):
         nn.init.zeros_(self.map_head.weight)
         nn.init.zeros_(self.map_head.bias)
 
-    def forward(self, state: Tensor, pixels: Tensor, quantiles: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, state: Tensor, pixels: Tensor, weights: Tensor, quantiles: Tensor) -> tuple[Tensor, Tensor]:
         """The photo's new state, and the parameters of this stage's map."""
         grey = quantiles.mean(1, keepdim=True)
         tones = torch.cat([4 * quantiles - 2, torch.asinh(20 * (quantiles - grey))], 1)
@@ -60,8 +60,8 @@ class Stage(nn.Module):
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
             hidden = self.read_pixels(pixels)
             hidden = self.hidden((hidden + condition.to(hidden.dtype)).relu()).relu()
-            weights = self.attention_head(hidden).mT.float().softmax(-1)
-            pooled = torch.cat([weights @ hidden, weights @ pixels[..., :6]], -1)
+            attention = (self.attention_head(hidden).mT.float() + weights.log()[:, None]).softmax(-1)
+            pooled = torch.cat([attention @ hidden, attention @ pixels[..., :6]], -1)
         state = state + self.read_pooled(pooled.flatten(1).float())
         state = state + self.mlp(state)
         return state, 0.1 * self.map_head(state).unflatten(1, (3, _PARAMETERS))
@@ -74,7 +74,14 @@ class RestorationNetwork(nn.Module):
         self.diagnosis_head = nn.Linear(_WIDTH, 3)
 
     def forward(
-        self, colors: Tensor, neighbors: Tensor, log_prior: Tensor, palette: Tensor, quantiles: Tensor, queries: Tensor
+        self,
+        colors: Tensor,
+        neighbors: Tensor,
+        weights: Tensor,
+        log_prior: Tensor,
+        palette: Tensor,
+        quantiles: Tensor,
+        queries: Tensor,
     ) -> tuple[list[Tensor], Tensor]:
         """The `queries` after each stage, and the logits of (sound, faulty, monochrome).
 
@@ -85,7 +92,7 @@ class RestorationNetwork(nn.Module):
         state, results, mapped = colors.new_zeros(len(colors), _WIDTH), [], queries
         for stage in self.stages:
             pixels = torch.cat([_describe_colors(colors, expected, log_prior, palette), edges, expected], 1)
-            state, parameters = stage(state, pixels.mT.contiguous(), quantiles)
+            state, parameters = stage(state, pixels.mT.contiguous(), weights, quantiles)
             mapped = _apply(mapped, parameters, quantiles)
             results.append(_keep_white(mapped, queries))
             colors, quantiles = (_apply(each, parameters.detach(), quantiles) for each in (colors, quantiles))
@@ -129,7 +136,7 @@ def _describe_colors(colors: Tensor, expected: Tensor, log_prior: Tensor, palett
 
 def _levels(parameters: Tensor, quantiles: Tensor) -> tuple[Tensor, Tensor]:
     """Each channel's gain and offset. They can follow automatic levels by any share, which is easy to learn."""
-    low, high = quantiles[..., 1:2], quantiles[..., -2:-1]
+    low, high = quantiles[..., 2:3], quantiles[..., -3:-2]
     span = (high - low).clamp(0.15, 1.0)
     gain = torch.exp(parameters[..., 0:1] - 3 * parameters[..., 1:2] * span.log())
     return gain, low * (1 - gain) + 0.5 * parameters[..., 2:3] - 3 * parameters[..., 3:4] * low

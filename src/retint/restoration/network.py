@@ -30,9 +30,10 @@ def predict_correction(samples: Samples, palette: Floats) -> Correction:
     restored, (sound, *_) = _network(
         colors=samples.colors,
         neighbors=samples.neighbors,
+        weights=samples.weights,
         prior=samples.probabilities,
         palette=palette,
-        quantiles=channel_quantiles(samples.tones.T),
+        quantiles=channel_quantiles(samples.colors.T, samples.weights),
         queries=nodes.reshape(-1, 3),
     )
     return Correction(TableMap(Lut(restored.reshape(nodes.shape)), SRGB), float(sound))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from retint.core.arrays import Array, Floats
@@ -9,32 +10,55 @@ from retint.io.picture import Picture
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import bounds_of, find_photograph
 
-SIDE = 448
+_SHARP_SIDE, _SIDE = 768, 448
 _LEAST_SIDE = 32
 """A smaller picture is enlarged, so that every stage has pixels to work on."""
 _LEAST_SHARE = 0.01
 """With less of its frame visible, a picture is not judged."""
+_MARK_ZONE, _MARK_WINDOW, _MARK_CONTRAST = 0.22, 15, 20
+"""A mark lies within the first share of an edge, and differs from the median a*b* of such a window by the third."""
+_CLEARANCE = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Photograph:
     lab: Floats
     """(height, width, 3), cut to the bounds of `inside`."""
+    points: Floats
+    """The same, but picked from a larger copy. Averaging dulls glints and deep shadows, which show white and black."""
     inside: Array
     """(height, width), true on the photograph."""
+
+    def telling_pixels(self) -> Array:
+        """`inside`, but for what did not fade with it and would pass for its extremes: a border's edge, and marks."""
+        plain = (self.inside & ~_marks(self.lab)).astype(np.uint8)
+        core = cv2.erode(plain, np.ones((2 * _CLEARANCE + 1,) * 2), borderType=cv2.BORDER_CONSTANT, borderValue=0) > 0
+        return np.asarray(core if core.any() else self.inside)
 
 
 def crop_photograph(picture: Picture) -> Photograph | None:
     """None if next to nothing of it is visible."""
-    preview = picture.preview(SIDE)
-    lab = preview.lab
-    visible = np.ones(lab.shape[:2], np.float32) if preview.alpha is None else preview.alpha
-    if min(lab.shape[:2]) < _LEAST_SIDE:
-        shape = np.maximum(scaled_shape(lab.shape, SIDE), _LEAST_SIDE).tolist()
-        lab, visible = resize(lab, shape), resize(visible, shape)
+    preview = picture.preview(_SHARP_SIDE)
+    shape = preview.lab.shape[:2]
+    if max(shape) > _SIDE or min(shape) < _LEAST_SIDE:
+        shape = np.maximum(scaled_shape(shape, _SIDE), _LEAST_SIDE).tolist()
+    lab = resize(preview.lab, shape)
+    points = cv2.resize(preview.lab, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    visible = np.ones(shape, np.float32) if preview.alpha is None else resize(preview.alpha, shape)
     inside = (visible > 0.5) & find_photograph(lab[..., 0].copy())
     if inside.mean() < _LEAST_SHARE:
         return None
     bounds = bounds_of(inside)
-    lab = np.where(visible[..., None] > 0.5, lab, lab[inside].mean(0))  # what is hidden must not be recognised
-    return Photograph(np.ascontiguousarray(lab[bounds]), inside[bounds])
+    if preview.alpha is not None:  # what is hidden must not be recognised
+        lab = np.where(visible[..., None] > 0.5, lab, lab[inside].mean(0))
+    return Photograph(np.ascontiguousarray(lab[bounds]), points[bounds], inside[bounds])
+
+
+def _marks(lab: Floats) -> Array:
+    """Thin, vivid strokes near the edges, such as a date stamp or a note in ink."""
+    planes = [(lab[..., axis] + 128).clip(0, 255).astype(np.uint8) for axis in (1, 2)]
+    steps = [cv2.absdiff(plane, cv2.medianBlur(plane, _MARK_WINDOW)).astype(np.float32) for plane in planes]
+    marks: Array = np.hypot(*steps) > _MARK_CONTRAST
+    top, left = (round(_MARK_ZONE * side) for side in marks.shape)
+    marks[top : len(marks) - top, left : marks.shape[1] - left] = False
+    return marks

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from retint.color.baking import TableMap, bake, nearest_rgb
+from retint.color.baking import TableMap, bake
 from retint.color.difference import delta_e
 from retint.color.lut import Lut, identity_table
 from retint.color.space import SRGB
@@ -17,17 +17,17 @@ from retint.io.picture import Picture
 from retint.restoration.network import TABLE_SIZE, predict_correction
 from retint.restoration.photograph import Photograph, crop_photograph
 from retint.restoration.sampling import Samples, sample_pixels
-from retint.vision.filters import resize
 from retint.vision.monochrome import is_monochrome
 from retint.vision.planes import stretched
 from retint.vision.prior import PriorPrediction, predict_prior
 
 Kind: TypeAlias = Literal["color", "monochrome"]
 
-_TOKENS, _STRIDE, _PIXELS_PER_TOKEN = 400, 2, 7
-"""The network is trained on pictures of this size, and its quantiles depend on it."""
-_SOUND_PROBABILITY = 0.2
-"""A fifth of the training examples are sound, so this is an even chance in a box where half are."""
+_TOKENS, STRIDE = 400, 3.5
+"""As in the network's training."""
+_SAMPLES = 2000
+_SOUND_PROBABILITY = 0.3
+"""A seventh of the training examples are sound, so this is an even chance in a box where over a quarter are."""
 _LEAST_CHANGE = 2.0
 """A smaller mean CIEDE2000 is within the estimate's own error, and not worth a new file."""
 
@@ -52,7 +52,7 @@ def estimate_restoration(pictures: Sequence[Picture]) -> Restoration:
     colors = np.concatenate([each.lab[each.inside] for each in photographs])
     if all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs):
         return _neutral_levels(colors)
-    priors = [predict_prior(_grey_of(each), tokens=_TOKENS, stride=_STRIDE) for each in photographs]
+    priors = [predict_prior(_grey_of(each), tokens=_TOKENS, stride=STRIDE) for each in photographs]
     samples = _pooled_samples(photographs, priors)
     correction = predict_correction(samples, priors[0].palette)
     change = _mean_change(correction.mapping, colors)
@@ -65,11 +65,10 @@ def _grey_of(photograph: Photograph) -> Floats:
 
 
 def _pooled_samples(photographs: Sequence[Photograph], priors: Sequence[PriorPrediction]) -> Samples:
-    found = []
-    for photograph, prior in zip(photographs, priors, strict=True):
-        shape = tuple(side * _PIXELS_PER_TOKEN for side in prior.features.shape[:2])
-        coverage = resize(photograph.inside.astype(np.float32), shape)
-        found.append(sample_pixels(nearest_rgb(resize(photograph.lab, shape)), prior, coverage > 0.9 * coverage.max()))
+    found = (
+        sample_pixels(SRGB.lab_to_rgb(photograph.points), prior, photograph.telling_pixels(), _SAMPLES)
+        for photograph, prior in zip(photographs, priors, strict=True)
+    )
     return Samples(*map(np.concatenate, zip(*found, strict=True)))
 
 

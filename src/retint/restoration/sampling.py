@@ -7,9 +7,11 @@ import numpy as np
 from retint.core.arrays import Array, Floats
 from retint.vision.prior import PriorPrediction
 
-QUANTILES = (0.002, 0.01, 0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96, 0.99, 0.998)
+QUANTILES = (0.0004, 0.002, 0.01, 0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96, 0.99, 0.998, 0.9996)
 """Dense at the ends, where the black and white points show."""
-_NEIGHBOR_STEP = 2
+_NEIGHBOR_STEP = 4
+_TAIL_EMPHASIS = 0.6
+"""A pixel is drawn in proportion to its rank from the nearest end of a channel, to the minus this power."""
 
 
 class Samples(NamedTuple):
@@ -21,21 +23,33 @@ class Samples(NamedTuple):
     """(count, 3) the colour of a pixel nearby. Differences across edges tell about the light."""
     probabilities: Floats
     """(count, colours) the prior's histogram over its palette."""
-    tones: Floats
-    """(many, 3) all of the photo's pixels, for the quantiles."""
+    weights: Floats
+    """(count,) the share of the photo that each stands for."""
 
 
-def sample_pixels(rgb: Floats, prior: PriorPrediction, inside: Array) -> Samples:
-    """The pixels of `rgb` at the centres of the prior's cells, where the mask `inside` is true."""
-    rows, columns = (
-        ((np.arange(cells) + 0.5) * side / cells).astype(int)
-        for cells, side in zip(prior.grey.shape, inside.shape, strict=True)
-    )
-    kept = inside[np.ix_(rows, columns)]
-    nearby = rgb[np.ix_(np.abs(rows - _NEIGHBOR_STEP), np.abs(columns - _NEIGHBOR_STEP))]
-    return Samples(rgb[np.ix_(rows, columns)][kept], nearby[kept], prior.probabilities[kept], rgb[inside])
+def sample_pixels(rgb: Floats, prior: PriorPrediction, inside: Array, count: int) -> Samples:
+    """Importance sampling where `inside` is true. The few lightest and darkest pixels tell most about a fault."""
+    candidates = np.flatnonzero(inside)
+    levels = np.rint(rgb.reshape(-1, 3)[candidates].T * 255).astype(np.uint8, order="C")
+    density = np.maximum.reduce([_tail_density(channel) for channel in levels])
+    totals = np.cumsum(density, dtype=float)
+    drawn = np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)
+    rows, columns = np.unravel_index(candidates[drawn], inside.shape)
+    cells = rows * prior.grey.shape[0] // inside.shape[0], columns * prior.grey.shape[1] // inside.shape[1]
+    nearby = rgb[np.abs(rows - _NEIGHBOR_STEP), np.abs(columns - _NEIGHBOR_STEP)]
+    weights = 1 / density[drawn]
+    return Samples(rgb[rows, columns], nearby, prior.probabilities[cells], weights / weights.sum())
 
 
-def channel_quantiles(tones: Floats) -> Floats:
-    """(..., 3, quantiles) from (..., 3, count)."""
-    return np.sort(tones)[..., (np.array(QUANTILES) * tones.shape[-1]).astype(int)]
+def channel_quantiles(colors: Floats, weights: Floats) -> Floats:
+    """(..., 3, quantiles) from (..., 3, count) colours and their (..., count) weights."""
+    order = np.argsort(colors)
+    totals = np.cumsum(np.take_along_axis(weights[..., None, :], order, -1), -1)
+    ranks = (totals[..., None, :] < np.array(QUANTILES, np.float32)[:, None] * totals[..., -1:, None]).sum(-1)
+    return np.take_along_axis(colors, np.take_along_axis(order, ranks, -1), -1)
+
+
+def _tail_density(levels: Array) -> Floats:
+    shares = np.bincount(levels, minlength=256) / len(levels)
+    ranks = np.cumsum(shares) - shares / 2
+    return np.asarray((np.minimum(ranks, 1 - ranks) + 1e-4) ** -_TAIL_EMPHASIS, np.float32)[levels]
