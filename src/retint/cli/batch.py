@@ -1,9 +1,9 @@
 """The options and the report that all commands from pictures to pictures share."""
 
 import argparse
-import os
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retint.cli.display import print_json, say, warn
@@ -63,8 +63,9 @@ def process_arguments(
 ) -> "Summary":
     from retint.batch.pipeline import process
     from retint.core.allocator import reuse_large_blocks
+    from retint.io.formats.catalog import BY_SUFFIX
 
-    if len(arguments.inputs) > 1 or os.path.isdir(arguments.inputs[0]):  # noqa: PTH112 (Path raises for a name that is too long)
+    if len(arguments.inputs) > 1 or Path(arguments.inputs[0]).suffix.lower() not in BY_SUFFIX:  # a folder, or a film
         reuse_large_blocks()
     return process(
         make_operation,

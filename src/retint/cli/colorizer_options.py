@@ -29,10 +29,13 @@ def colorizer_maker(arguments: Namespace) -> "Callable[[], Colorizer]":
         if arguments.model:
             raise UsageError("A saved model has its own method and forest. Give those options to 'retint train'.")
         raise UsageError("--method and the forest's options say how references are learnt. Name some with --like.")
-    from retint.colorization.colorizer import Colorizer
-    from retint.loading import load_colorizer
+    if arguments.model:
+        from retint.loading import load_colorizer
 
-    return partial(load_colorizer, arguments.model) if arguments.model else Colorizer.pretrained
+        return partial(load_colorizer, arguments.model)
+    from retint.colorization.colorizer import Colorizer
+
+    return Colorizer.pretrained
 
 
 def add_training_arguments(parser: ArgumentParser) -> None:

@@ -16,7 +16,7 @@ _POOLED_SHARE = 0.73
 _EDGE_SENSITIVITY = 2
 _MEDIAN_STEPS, _MEDIAN_SOFTNESS = 3, 10
 """Colours nearer to each other than the second are averaged, and further ones compete."""
-_PIXELS_AT_ONCE = 1024
+_PIXELS_AT_ONCE = 2048
 """Their histograms fit the processor's cache."""
 _VIVID = 40
 """The chroma that `Boldness.chroma` is measured in."""
