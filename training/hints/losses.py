@@ -10,7 +10,7 @@ from training.hints.networks import HintNetwork, ramp
 from training.losses import same_color
 
 _WHOLE, _PART = 0, 2
-"""Of the teacher's three masks. The third is for parts of parts, such as a pocket."""
+"""Of the teacher's three masks. The other is for parts of parts, such as a pocket."""
 _EVEN_SHARE = 0.8
 """A whole thing is one object if this share of it has one colour, as a lawn does and a person does not."""
 _LIKE_LIGHTNESS = 22

@@ -8,9 +8,9 @@ import numpy as np
 from retint.color.space import RgbSpace
 from retint.core.arrays import Array, Floats
 from retint.recoloring.material import chromaticity, few, has_earth_hue
-from retint.recoloring.regions import distance_to
 from retint.recoloring.scene import Box, Scene, pixel_bounds
 from retint.vision.filters import blur, resize
+from retint.vision.regions import distance_to
 
 f32 = np.float32
 

@@ -17,9 +17,9 @@ from retint.recoloring.material import (
     few,
     typical_color,
 )
-from retint.recoloring.regions import dilated, eroded, largest_parts, opened, parts_touching
 from retint.recoloring.scene import Scene
 from retint.vision.filters import resize, scaled_shape
+from retint.vision.regions import dilated, eroded, largest_parts, opened, parts_touching
 from retint.vision.selection import select
 
 _SIDE = 384

@@ -16,11 +16,11 @@ from retint.recoloring.material import (
     is_distinctive,
 )
 from retint.recoloring.random_field import RandomField
-from retint.recoloring.regions import dilated, eroded, opened, parts_touching
 from retint.recoloring.rough_selection import OUTLINE_ERROR, RoughObject
 from retint.recoloring.scene import Scene
 from retint.vision.filters import resize
 from retint.vision.objects import ObjectMap
+from retint.vision.regions import dilated, eroded, opened, parts_touching
 
 f32 = np.float32
 

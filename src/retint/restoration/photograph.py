@@ -9,6 +9,7 @@ from retint.core.arrays import Array, Floats
 from retint.io.picture import Picture
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import bounds_of, find_photograph
+from retint.vision.regions import shrunk
 
 _SHARP_SIDE, _SIDE = 768, 448
 _LEAST_SIDE = 32
@@ -31,8 +32,7 @@ class Photograph:
 
     def telling_pixels(self) -> Array:
         """`inside`, but for what did not fade with it and would pass for its extremes: a border's edge, and marks."""
-        plain = (self.inside & ~_marks(self.lab)).astype(np.uint8)
-        core = cv2.erode(plain, np.ones((2 * _CLEARANCE + 1,) * 2), borderType=cv2.BORDER_CONSTANT, borderValue=0) > 0
+        core = shrunk((self.inside & ~_marks(self.lab)).astype(np.uint8), _CLEARANCE) > 0
         return np.asarray(core if core.any() else self.inside)
 
 

@@ -1,20 +1,10 @@
-"""Principal components and k-means, quick and rough, for many rows."""
+"""Distances and k-means, quick and rough, for many rows."""
 
 import numpy as np
 
 from retint.core.arrays import Array, Floats
 
 f32 = np.float32
-
-
-def principal_axes(centred: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """(columns, count) axes, strongest first, and their variances, by subspace iteration (Halko et al., 2011)."""
-    basis = rng.standard_normal((centred.shape[1], count + count // 8 + 4), f32)
-    for _ in range(2):
-        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    projected = centred @ basis
-    variances, turn = np.linalg.eigh(projected.T @ projected / len(centred))
-    return basis @ turn[:, ::-1][:, :count], np.maximum(variances[::-1][:count], 0)
 
 
 def unit_length(vectors: Floats) -> Floats:

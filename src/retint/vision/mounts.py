@@ -5,6 +5,7 @@ import numpy as np
 
 from retint.core.arrays import Array, Floats
 from retint.vision.filters import blur
+from retint.vision.regions import shrunk
 
 _TOLERANCE = 5.0
 """In L*: how far a mount's own tone varies."""
@@ -44,13 +45,9 @@ def bounds_of(mask: Array) -> tuple[slice, slice]:
     return slice(top, top + height), slice(left, left + width)
 
 
-def _eroded(mask: Array, pixels: int) -> Array:
-    return cv2.erode(mask, np.ones((2 * pixels + 1,) * 2, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)
-
-
 def _inside_margin(lightness: Floats, region: Array, inset: int) -> Array | None:
-    core = _eroded(region, inset)
-    rim = core > _eroded(core, 2)
+    core = shrunk(region, inset)
+    rim = core > shrunk(core, 2)
     if not rim.any():
         return None
     tone = np.median(lightness[rim])
@@ -89,7 +86,7 @@ def _photographs(lightness: Floats, gaps: Floats, region: Array, core: Array, to
     if not is_margin or not any(outer.start < inner.start and inner.stop < outer.stop for inner, outer in spans):
         return None
     # Sky and road can frame a house too, but they do not end at a sharp step nearly all around.
-    edge = (photographs > _eroded(photographs, 1)) & (_eroded(core, 2) > 0)
+    edge = (photographs > shrunk(photographs, 1)) & (shrunk(core, 2) > 0)
     steps = cv2.morphologyEx(lightness, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     return photographs if edge.any() and np.mean(steps[edge] > tolerance) > _LEAST_SHARP_EDGE else None
 

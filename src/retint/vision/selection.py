@@ -6,6 +6,7 @@ import numpy as np
 from retint.core.arrays import Array, Floats
 from retint.vision.components import squared_distances, unit_length
 from retint.vision.objects import ObjectMap
+from retint.vision.regions import parts_touching
 
 f32 = np.float32
 
@@ -59,8 +60,7 @@ def _mean_shift(objects: ObjectMap, similarity: Floats, seeds: Array, allowed: F
 def _hysteresis(masks: Floats, sure: Array) -> Floats:
     """Only the connected parts of each mask that hold a sure pixel."""
     for mask, anchors in zip(np.moveaxis(masks, 2, 0), np.moveaxis(sure, 2, 0), strict=True):
-        count, labels = cv2.connectedComponents((mask > 0).astype(np.uint8))
-        mask *= np.bincount(labels[anchors], minlength=count)[labels] > 0
+        mask *= parts_touching(mask > 0, anchors)
     return masks
 
 

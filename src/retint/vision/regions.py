@@ -1,4 +1,4 @@
-"""Morphology on boolean masks, at distances that scale with the mask. Its size is the side of a square of its area."""
+"""Morphology on masks. Most distances scale with a mask's size, which is the side of a square of its area."""
 
 import cv2
 import numpy as np
@@ -23,6 +23,11 @@ def eroded(mask: Array, share: float) -> Array:
     """Shrunk by a share of its size, but never to nothing."""
     depth = distance_to(~mask)
     return np.asarray(depth > min(share * np.sqrt(mask.sum()), depth.max() / 2))
+
+
+def shrunk(mask: Array, pixels: int) -> Array:
+    """A uint8 mask without this many pixels along its outline, which includes the picture's edge."""
+    return cv2.erode(mask, np.ones((2 * pixels + 1,) * 2, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)
 
 
 def opened(mask: Array, radius: float) -> Array:
