@@ -82,7 +82,9 @@ def test_keep_lightness_changes_colour_only(no_weights, method, name):
     before = rgb2lab(source)
     assert np.abs(whole - before)[..., 0].mean() > 1
     assert np.abs(kept - before)[..., 0].max() < 0.8
-    assert np.abs(kept - whole)[..., 1:].mean() < 0.4 * np.abs(before - whole)[..., 1:].mean()
+    # Chromaticity, which a change of exposure leaves as it is.
+    before, whole, kept = (lab[..., 1:] / (lab[..., :1] + 16) for lab in (before, whole, kept))
+    assert np.abs(kept - whole).mean() < 0.25 * np.abs(before - whole).mean()
 
 
 @pytest.mark.parametrize("wanted", [(31, 58, 104), (235, 215, 120)], ids=["navy", "pale yellow"])

@@ -25,15 +25,15 @@ _FLOW_STEPS = 3
 # The usual size of each term, as a standard deviation. Gains and curves are in sRGB's numbers, from 0 to 1.
 _LIGHT = {"exposure": 0.1, "temperature": 0.1, "tint": 0.04}
 _CURVES = {
-    "mid-tones": (0.012, 0.028),
+    "mid-tones": (0.012, 0.04),
     "contrast": (0.03, 0.012),
-    "quarter tones": (0.014, 0.003),
-    "black level": (0.035, 0.007),
-    "white level": (0.045, 0.007),
+    "quarter tones": (0.008, 0.003),
+    "black level": (0.07, 0.007),
+    "white level": (0.027, 0.007),
 }
 """Each curve acts on all three channels alike, and by the second size differently on each."""
 _GAIN = 0.015
-_LIGHTNESS_CURVES = (0.007, 0.005)
+_LIGHTNESS_CURVES = (0.011, 0.008)
 _SATURATION, _HUE_MIX, _LIGHTNESS_BY_HUE = 0.1, 0.12, 0.05
 
 TERM_SIZES = np.array(

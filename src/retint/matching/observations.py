@@ -43,7 +43,7 @@ _NOISES = {
     SKIN: _Noise(35, 6, 2, 0.22, 0, 4, 2),
     HAIR: _Noise(35, 8, 3, 0.3, 0, 8, 3),
 }
-_NOISE_POWERS = np.array([[3.6, 4.6], [0.47, 0.4], [-0.47, 0.43], [0.27, -0.34], [0.3, 0.35]])
+_NOISE_POWERS = np.array([[2.5, 4.6], [0.47, 0.4], [-0.47, 0.43], [0.27, -0.34], [0.5, 0.35]])
 """The logarithm of a thing's noise, in lightness and in colour, is linear in its `_noise_predictors`."""
 _SAME_MATERIAL = np.array([12, 6, 6])
 """Objects within this of each other are likely parts of one, and share their error."""
@@ -104,7 +104,7 @@ def observe_neutrals(ours: NeutralAxis, theirs: NeutralAxis, objects: list[Scene
     white = theirs.white - np.clip(theirs.white - ours.white, -_WHITE_SLACK, _WHITE_SLACK) * (1, 0, 0) / fade
     grey_noises = _GREY_NOISE * fade * (np.hypot(ours.grey_errors, theirs.grey_errors) + 0.5)
     return [
-        of_end(ours.black, theirs.black, *_BLACK_NOISE, _OTHER_TAILS),
+        of_end(ours.black, theirs.black, _BLACK_NOISE[0] * fade, _BLACK_NOISE[1], _OTHER_TAILS),
         of_end(ours.white, white, _WHITE_NOISE[0] * fade, _WHITE_NOISE[1], _NO_TAILS),
         *(
             _of_color(before, after, (_UNKNOWN, noise, noise), _OTHER_TAILS)
