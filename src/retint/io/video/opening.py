@@ -11,6 +11,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 from av.filter import Graph
+from av.sidedata.sidedata import Type as SideDataType
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
@@ -146,7 +147,7 @@ def _rate(stream: VideoStream, frame: av.VideoFrame) -> Fraction:
 
 def _check_colors(frame: av.VideoFrame, stream: VideoStream) -> None:
     transfer = stream.codec_context.color_trc if frame.color_trc in _UNSTATED else frame.color_trc
-    is_dolby = "DOVI_METADATA" in frame.side_data
+    is_dolby = SideDataType.DOVI_METADATA in frame.side_data
     if hdr := _HDR.get(transfer, "Dolby Vision" * is_dolby):
         raise UnsupportedError(f"is HDR ({hdr}), which Retint would misread. Convert it to SDR first.")
     if transfer not in (*_UNSTATED, *_SDR_TRANSFERS):

@@ -97,10 +97,10 @@ class Tracks:
         return copy
 
     def _read(self, source: InputContainer) -> "Iterator[av.Packet[Any]]":
-        streams = [source.streams[index] for index in self._copies]
+        streams = tuple(source.streams[index] for index in self._copies)
         try:
             for packet in source.demux(streams) if streams else ():
-                index = packet.stream.index
+                index = packet.stream_index
                 copy = self._copies[index]
                 if index in self._recoded:
                     for frame in packet.decode():
@@ -120,7 +120,7 @@ class Tracks:
     def _in_order(self, packet: "av.Packet[Any]", index: int) -> "av.Packet[Any]":
         """Muxers refuse a packet that is not later than the one before, as captures now and then have."""
         last = self._written.get(index)
-        if last is not None and packet.stream.type == "audio" and (packet.dts is None or packet.dts <= last):
+        if last is not None and self._copies[index].type == "audio" and (packet.dts is None or packet.dts <= last):
             packet.pts = packet.dts = last + 1
         self._written[index] = packet.dts or 0
         return packet
