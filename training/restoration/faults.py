@@ -59,14 +59,15 @@ def no_fault(rgb: Floats, rng: Generator) -> Floats:
 def dye_fading(rgb: Floats, rng: Generator) -> Floats:
     """Each dye loses density at its own rate, the paper stains, and the print is scanned."""
     draw = _Draw(rgb, rng)
-    age, darkest = draw.uniform(0.25, 1), draw.uniform(0.001, 0.012)
+    age, darkest = draw.uniform(0.06, 1) ** 0.5, draw.uniform(0.001, 0.012)
     absorption = _rows_to_one(_IDENTITY + draw.jittered(_DYE_ABSORPTION, 0.4) * draw.uniform(-0.6, 1.4).clip(0))
     dyes = np.linalg.inv(absorption) @ -np.log(_linear(rgb) * (1 - darkest) + darkest)
     # In the dark, cyan goes first and leaves red. In light, magenta does and leaves green, and thin dye goes soonest.
-    weakness = draw.uniform(0, 1, 3)
-    weakness[:, :1] = np.maximum(weakness[:, :1], draw.uniform(0.4, 1) * draw.chance(0.4))
-    shared = draw.uniform(0, 0.7)
-    dyes *= 1 - 0.72 * age * (shared * draw.uniform(0.2, 1) + (1 - shared) * weakness)
+    weakness, shared = draw.uniform(0, 1, 3), draw.uniform(0, 0.7)
+    one_fails, weakest = draw.chance(0.55), rng.choice(_IDENTITY, len(rgb), p=(0.5, 0.27, 0.23))[..., None]
+    weakness = np.where(one_fails, np.maximum(0.4 * weakness, weakest * draw.uniform(0.6, 1)), weakness)
+    shared = np.where(one_fails, shared / 2, shared)
+    dyes *= 1 - 0.8 * age * (shared * draw.uniform(0.2, 1) + (1 - shared) * weakness)
     dyes -= age * weakness * draw.uniform(0, 0.5) * draw.chance(0.25) * np.tanh(2 * dyes)
     dyes /= 1 + np.abs(dyes) * age * draw.uniform(0, 0.15, 3) * draw.chance(0.35)
     yellow = np.array([[0.15], [0.4], [1]], f32) * draw.uniform(0, 1) ** 1.5 * 1.3 * draw.chance(0.75)
@@ -124,6 +125,10 @@ def wrong_white_balance(rgb: Floats, rng: Generator) -> Floats:
     scene = (shown / (1 + shoulder - shoulder * shown) + f32(1e-6)) ** (1 / contrast)
     warmth = np.where(draw.chance(0.5), f32(1), f32(-1)) * (0.05 + draw.uniform(0, 1) ** 1.3 * _TWO_STOPS / 2)
     gains = np.exp(warmth * np.array([[0.8], [0], [-1.1]], f32) * np.exp(draw.normal(0.2, 3)) + draw.normal(0.04, 3))
+    # Green's gain is mostly 1, but some converters give that to the strongest channel, and others to the weakest.
+    gains /= np.select(
+        [draw.chance(0.15), draw.chance(0.25)], [each(gains, 1, keepdims=True) for each in (np.max, np.min)], 1
+    )
     raw = to_raw @ np.linalg.inv(to_working) @ _with_blown_highlights(scene, draw, 0.8)
     # The matrix belongs to the chosen light, so it is a little wrong too.
     from_raw = to_working @ np.linalg.inv(_rows_to_one(draw.jittered(to_raw, 0.05)))

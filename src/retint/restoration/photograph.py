@@ -9,6 +9,7 @@ from retint.core.arrays import Array, Floats
 from retint.io.picture import Picture
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import bounds_of, find_photograph
+from retint.vision.planes import stretched
 from retint.vision.regions import shrunk
 
 _SHARP_SIDE, _SIDE = 768, 448
@@ -19,6 +20,8 @@ _LEAST_SHARE = 0.01
 _MARK_ZONE, _MARK_WINDOW, _MARK_CONTRAST = 0.22, 15, 20
 """A mark lies within the first share of an edge, and differs from the median a*b* of such a window by the third."""
 _CLEARANCE = 3
+_BLOWN, _WHITE_PERCENTILE, _DIMMEST_WHITE = 94, 99, 75
+"""From the first L* up, a pixel may be clipped. White is that percentile of the others, and at least the third."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,13 @@ class Photograph:
     """The same, but picked from a larger copy. Averaging dulls glints and deep shadows, which show white and black."""
     inside: Array
     """(height, width), true on the photograph."""
+
+    def grey(self) -> Floats:
+        """For the prior. A blown sky stays white under a cast that dims all else, so it sets no white point."""
+        lightness = np.ascontiguousarray(self.lab[..., 0])
+        unblown = lightness[shrunk((lightness < _BLOWN).astype(np.uint8), _CLEARANCE) > 0]
+        white = np.percentile(unblown, _WHITE_PERCENTILE) if unblown.size else _BLOWN
+        return stretched(np.minimum(lightness, np.float32(max(white, _DIMMEST_WHITE))))
 
     def telling_pixels(self) -> Array:
         """`inside`, but for what did not fade with it and would pass for its extremes: a border's edge, and marks."""

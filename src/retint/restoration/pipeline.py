@@ -18,7 +18,6 @@ from retint.restoration.network import TABLE_SIZE, predict_correction
 from retint.restoration.photograph import Photograph, crop_photograph
 from retint.restoration.sampling import Samples, sample_pixels
 from retint.vision.monochrome import is_monochrome
-from retint.vision.planes import stretched
 from retint.vision.prior import PriorPrediction, predict_prior
 
 Kind: TypeAlias = Literal["color", "monochrome"]
@@ -26,10 +25,8 @@ Kind: TypeAlias = Literal["color", "monochrome"]
 _TOKENS, STRIDE = 400, 3.5
 """As in the network's training."""
 _SAMPLES = 2000
-_SOUND_PROBABILITY = 0.3
-"""A seventh of the training examples are sound, so this is an even chance in a box where over a quarter are."""
 _LEAST_CHANGE = 2.0
-"""A smaller mean CIEDE2000 is within the estimate's own error, and not worth a new file."""
+"""A smaller mean CIEDE2000, times the probability of a fault, is within the estimate's own error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +49,12 @@ def estimate_restoration(pictures: Sequence[Picture]) -> Restoration:
     colors = np.concatenate([each.lab[each.inside] for each in photographs])
     if all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs):
         return _neutral_levels(colors)
-    priors = [predict_prior(_grey_of(each), tokens=_TOKENS, stride=STRIDE) for each in photographs]
+    priors = [predict_prior(each.grey(), tokens=_TOKENS, stride=STRIDE) for each in photographs]
     samples = _pooled_samples(photographs, priors)
     correction = predict_correction(samples, priors[0].palette)
     change = _mean_change(correction.mapping, colors)
-    is_sound = correction.sound > _SOUND_PROBABILITY or change < _LEAST_CHANGE
+    is_sound = (1 - correction.sound) * change < _LEAST_CHANGE
     return Restoration("color", correction.mapping, change, is_sound)
-
-
-def _grey_of(photograph: Photograph) -> Floats:
-    return stretched(np.ascontiguousarray(photograph.lab[..., 0]))
 
 
 def _pooled_samples(photographs: Sequence[Photograph], priors: Sequence[PriorPrediction]) -> Samples:
