@@ -27,8 +27,7 @@ def export(networks: Networks, decoder_path: Path, hints_path: Path) -> None:
         "pixels": torch.rand(50, 5 + TRAITS),
         "at_hints": torch.rand(7, 5 + TRAITS),
         "wanted": torch.rand(7, 2),
-        "distances": torch.rand(50, 7, 2 + KERNELS),
-        "masks": torch.rand(50, 7),
-        "shared": torch.rand(7, 7),
+        "links": torch.rand(50, 7, 3 + KERNELS),
+        "hint_links": torch.rand(7, 7, 3 + KERNELS),
     }
-    write_onnx(networks.hints, example, [(0,), (0,), (0,), (0, 1), (0, 1), (0, 1)], ["hinted"], hints_path)
+    write_onnx(networks.hints, example, [(0,), (0,), (0,), (0, 1), (0, 1)], ["hinted"], hints_path)

@@ -17,11 +17,11 @@ from training.hints.losses import hint_error, object_targets, selection_loss
 from training.hints.networks import HintNetwork, ObjectDecoder
 from training.views import Batch, batches, beside, features_of, list_views, shuffled_views
 
-_BATCH, _BATCHES_PER_STEP = 6, 4
+_BATCH, _BATCHES_PER_STEP = 6, 6
 _LINES = 30
 """The loss is taken where this many random rows and columns cross."""
 _HINT_COUNTS = (1, 3, 6, 10, 10, 10, 16)
-_SELECTION_WEIGHT = 4.0
+_SELECTION_WEIGHT = 5.0
 _FEATURE_DROPOUT = 0.15
 _RATE, _ADAM_RATE, _CHECKPOINT_STEPS = 1.5e-3, 2e-3, 500
 
@@ -33,17 +33,18 @@ class Networks(nn.Module):
 
 
 def fit(work: Path, steps: int) -> Networks:
-    """The decoder starts from the prior's weights. Every other batch is of views that have masks."""
+    """The decoder starts from the prior's weights. Every third batch is of views that have masks."""
     torch.manual_seed(0)
     networks = Networks()
     networks.decoder.load_state_dict(averaged_weights(work / "prior.checkpoint"), strict=False)
-    estimates, masks = work / "hints" / "estimates", work / "hints" / "masks"
+    estimates, steered, masks = (work / "hints" / store for store in ("estimates", "steered", "masks"))
 
     def losses(rng: np.random.Generator) -> Iterator[Tensor]:
         plain = _batches(shuffled_views(estimates, rng), work, estimates)
+        with_references = _batches(shuffled_views(steered, rng), work, steered)
         masked = _batches(shuffled_views(masks, rng), work, estimates, masks)
         worn = batches(shuffled_views(work / "hints" / "worn", rng), _BATCH)
-        for source in cycle((plain, masked, plain, worn)):
+        for source in cycle((plain, with_references, masked, plain, plain, worn)):
             error, selection, _ = _losses(networks, next(source), rng.choice(_HINT_COUNTS))
             yield error + _SELECTION_WEIGHT * selection
 

@@ -81,10 +81,12 @@ def hint_error(
     pixels = torch.cat([estimate, lab[..., :1], traits], -1)
     order = torch.randperm(lab.shape[1])
     hinted, scored = (each.view(_HINT_SETS, -1) for each in (order[: _HINT_SETS * count], order[-_SCORED_PIXELS:]))
-    distances = torch.stack([_distances(each[:, scored], each[:, hinted]) for each in spaces], -1)
-    seeds = embedding[:, hinted].detach()
-    masks, shared = (ramp(embedding[:, each].detach() @ seeds.mT, *SELECTION_RAMP) for each in (scored, hinted))
-    result = network(pixels[:, scored], pixels[:, hinted], lab[:, hinted, 1:], distances, masks, shared)
+
+    def links(rows: Tensor) -> Tensor:
+        masks = ramp((embedding[:, rows] @ embedding[:, hinted].mT).detach(), *SELECTION_RAMP)
+        return torch.stack([masks, *(_distances(each[:, rows], each[:, hinted]) for each in spaces)], -1)
+
+    result = network(pixels[:, scored], pixels[:, hinted], lab[:, hinted, 1:], links(scored), links(hinted))
     return ((result - lab[:, scored, 1:]).square().sum(-1) + 1).sqrt().mean()
 
 

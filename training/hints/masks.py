@@ -8,6 +8,7 @@ import torch
 from safetensors.numpy import load_file
 from torch.nn import functional
 
+from retint.colorization.pretrained import posterior_of
 from retint.core.arrays import Array
 from retint.vision.filters import resize
 from training.augmentation import simulate_old_print
@@ -51,7 +52,7 @@ def worn_copy(view: View, labels: dict[str, Array]) -> dict[str, Array]:
     arrays = arrays_of(photo, simulate_old_print(photo, rng, battered=rng.random() < _BATTERED_SHARE))
     masks = np.unpackbits(labels["masks"], -1, arrays["grey"].size).reshape(_SPOTS, 3, *arrays["grey"].shape)
     mirrored = {"masks": np.packbits(masks[..., ::-1].reshape(_SPOTS, 3, -1), -1), "scores": labels["scores"]}
-    return arrays | mirrored | estimate_of(prior_of_view(arrays, STRIDE))
+    return arrays | mirrored | estimate_of(posterior_of(prior_of_view(arrays, STRIDE)))
 
 
 @cache

@@ -64,14 +64,12 @@ def propagate_hints(estimate: Estimate, colors: Floats, hints: HintSamples) -> F
     lightness = resize(estimate.lightness[bounds_of(estimate.inside)], objects.grey.shape)
     skin = np.zeros_like(lightness) if objects.skin is None else objects.skin
     pixels = np.dstack([colors, estimate.spread, skin, lightness, traits]).astype(f32).reshape(len(masks), -1)
-    spread_over = partial(
-        _network, at_hints=_means_over(pixels, strokes), wanted=wanted, shared=_means_over(masks, strokes)
-    )
+    links = np.dstack([masks, distances])
+    at_hints, hint_links = _means_over(pixels, strokes), _means_over(links, strokes)
+    spread_over = partial(_network, at_hints=at_hints, wanted=wanted, hint_links=hint_links)
     step = _PAIRS_AT_ONCE // len(strokes)
     parts = (slice(at, at + step) for at in range(0, len(pixels), step))
-    hinted = np.concatenate(
-        [spread_over(pixels=pixels[at], distances=distances[at], masks=masks[at])[0] for at in parts]
-    )
+    hinted = np.concatenate([spread_over(pixels=pixels[at], links=links[at])[0] for at in parts])
 
     # The network hedges, as the least error asks, but the user has said what the colour is there.
     hinted += spots @ (wanted - _means_over(hinted, strokes)) / np.maximum(spots.sum(1, keepdims=True), 1)

@@ -89,7 +89,11 @@ def prior_planes(prior: PriorPrediction, lightness: Floats) -> Floats:
 
 def _extract(reference: Reference) -> Arrays:
     lab, weights = reference.decode()
-    prior = prior_of(lab)
+    return patch_arrays(prior_of(lab), lab, weights, int(reference.key, 16))
+
+
+def patch_arrays(prior: PriorPrediction, lab: Floats, weights: Floats, seed: int) -> Arrays:
+    """The fields of `Patches` for a colour picture, whose pixels count by `weights`."""
     shape, (rows, columns) = prior.grey.shape, prior.features.shape[:2]
     planes = np.dstack([resize(lab[..., 1:], shape), prior_planes(prior, lab[..., 0].copy()), np.ones(shape, f32)])
     weights = resize(weights / weights.max(), shape)
@@ -98,7 +102,7 @@ def _extract(reference: Reference) -> Arrays:
     )
     down, across = (np.arange(count) * _BLOCKS_PER_SIDE // count for count in (rows, columns))
     opacity = tones[..., WEIGHT].sum((1, 2))
-    kept = np.random.default_rng(int(reference.key, 16)).permutation(np.flatnonzero(opacity >= opacity.max() / 2))
+    kept = np.random.default_rng(seed).permutation(np.flatnonzero(opacity >= opacity.max() / 2))
     return {
         "features": np.rint(patch_features(prior.features)[kept]).clip(-127, 127).astype(np.int8),
         "tones": tones[kept].astype(np.float16),

@@ -23,7 +23,7 @@ from retint.vision.prior import prior_version
 
 Fitted: TypeAlias = SemanticMethod | LocalMethod | PaperMethod
 
-REVISION = 8
+REVISION = 9
 """Raised with any change to results, so that cached work and resumed batches of another revision are made again."""
 
 

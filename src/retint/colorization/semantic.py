@@ -19,6 +19,7 @@ from retint.vision.bilateral_grid import TONE_FLOOR, BilateralGrid, tone_weights
 from retint.vision.components import k_means, nearest, squared_distances
 from retint.vision.filters import resize
 from retint.vision.objects import ObjectMap
+from retint.vision.prior import PriorPrediction
 
 f32 = np.float32
 _PLANES = 19 + COMPONENTS
@@ -60,12 +61,15 @@ class SemanticMethod:
         return cls(index, forest, ranges, len(references))
 
     def predict(self, lab: Floats, *, detail: int) -> ColorPosterior:
-        prior = prior_of(lab, detail)
+        return self.steer(prior_of(lab, detail), lab[..., 0].copy())
+
+    def steer(self, prior: PriorPrediction, lightness: Floats) -> ColorPosterior:
+        """The prior's histograms for a picture of this L*, mixed with the forest's."""
         objects, grid, cells = ObjectMap.from_prior(prior), BilateralGrid(prior.grey), prior.features.shape[:2]
         votes = self.index.ask(patch_features(prior.features), resize(prior.grey, cells).ravel())
         close, wide = (grid.read(votes.by_tone[:, n].reshape(*cells, -1, 5)) for n in range(2))
         by_patch = grid.enlarge(_patch_planes(votes).reshape(*cells, -1))
-        planes = _forest_planes(prior_planes(prior, lab[..., 0].copy()), close, wide, by_patch)
+        planes = _forest_planes(prior_planes(prior, lightness), close, wide, by_patch)
         learnt = self.forest.probabilities(quantized(planes, self.ranges)).reshape(*prior.grey.shape, -1)
 
         novelty = objects.pool(by_patch[..., 2:3])

@@ -1,12 +1,11 @@
 """The object at a spot, as a mask. Hints and `recolor` both start from it."""
 
-import cv2
 import numpy as np
 
 from retint.core.arrays import Array, Floats
 from retint.vision.components import squared_distances, unit_length
 from retint.vision.objects import ObjectMap
-from retint.vision.regions import parts_touching
+from retint.vision.regions import distance_to, parts_touching
 
 f32 = np.float32
 
@@ -45,8 +44,7 @@ def _without_skin(skin: Floats | None, seeds: Array) -> Floats:
 def _mean_shift(objects: ObjectMap, similarity: Floats, seeds: Array, allowed: Floats) -> Floats:
     """The similarity to the mean of what the seeds find. A seed itself shows only one fold, or lies on a crack."""
     rows = objects.descriptors[0].reshape(objects.grey.size, -1)
-    others = np.moveaxis(~seeds, 2, 0).astype(np.uint8, order="C")
-    gaps = np.dstack([cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in others]) / f32(max(objects.grey.shape))
+    gaps = np.dstack([distance_to(each) for each in np.moveaxis(seeds, 2, 0)]) / f32(max(objects.grey.shape))
     lengths, reached = np.linalg.norm(rows, axis=1), similarity
     for reach in _MEAN_SHIFT_REACHES:
         nearby = np.exp(-np.minimum(np.square(gaps / f32(reach)) / 2, 30))
