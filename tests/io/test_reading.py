@@ -251,7 +251,8 @@ def test_open_pictures_takes_folders_files_and_arrays(tmp_path):
      ("RGB", "jpeg"), ("L", "packbits")],
 )  # fmt: skip
 def test_tiff_compressions(tmp_path, mode, compression):
-    Image.fromarray(scene(41, 53, 4)).convert(mode).save(path := tmp_path / "a.tif", compression=compression)
+    source = scene(41, 53, 3 if mode == "P" else 4)  # a TIFF's palette has no alpha
+    Image.fromarray(source).convert(mode).save(path := tmp_path / "a.tif", compression=compression)
     assert distance(pixels(path), np.asarray(Image.open(path).convert("RGBA" if "A" in mode else "RGB"))) < 0.5
 
 
