@@ -217,7 +217,7 @@ for picture in pictures:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
 def test_a_healthy_file_is_not_called_damaged_when_memory_is_short(tmp_path):
-    flat = np.full((4000, 4000, 3), 99, np.uint8)
+    flat = np.full((6000, 6000, 3), 99, np.uint8)  # needs more than the 64 MB that a thread's heap has reserved
     (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(flat[..., 0]))
     write(tmp_path / "a.jpg", flat, progressive=True)
     write(tmp_path / "a.webp", flat, method=0)
