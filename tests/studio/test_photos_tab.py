@@ -65,6 +65,19 @@ def test_a_folder_comes_to_life_and_downloads_as_a_zip(page, shoebox, tmp_path):
     expect(page.tile("faded.png").get_by_role("link")).to_be_focused()
 
 
+def test_a_late_preview_of_a_colour_that_was_cancelled_does_not_stay(page, grey):
+    plain, held = page.start_on(grey), []
+    page.tab.mouse.click(*page.at(0.7, 0.1))
+    expect(page.part("suggestions")).to_be_visible()
+    page.button("Colour").click()
+    page.tab.route("**/preview?sharp=false", lambda route: route.continue_() if held else held.append(route))
+    with page.tab.expect_request("**/preview?sharp=false"):
+        page.part("code").fill("#c04040")
+    page.button("Cancel").click()
+    held[0].continue_()
+    assert near(page.preview(), plain)
+
+
 def test_hints_undo_reload_and_download(page, grey, tmp_path):
     tab = page.tab
     with Image.open(grey) as small:  # larger than a quick preview

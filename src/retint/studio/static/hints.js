@@ -97,7 +97,6 @@ export class Hints {
     const end = () => {
       ui.color.ariaExpanded = false;
       ui.color.focus({ preventScroll: true });
-      tryChange(photo, null);
     };
     ui.color.ariaExpanded = true;
     this.picker.open(this.#color, {
@@ -106,7 +105,10 @@ export class Hints {
         end();
         this.choose(color);
       },
-      onCancel: end,
+      onCancel: () => {
+        end();
+        tryChange(photo, null);
+      },
     });
   }
 

@@ -61,6 +61,7 @@ export class Preview {
       this.viewer.draw("after", after);
       [this.#shown, this.#sharpFor] = [wanted, null];
       this.#sharpenSoon();
+      this.update(); // the settings may have gone back meanwhile to those that were shown
     }),
   );
 
