@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from retint.color.baking import TableMap
 from retint.color.lut import Lut, identity_table
-from retint.color.space import SRGB
 from retint.core.arrays import Floats
 from retint.restoration.sampling import Samples, channel_quantiles
 from retint.vision.runtime import Network
@@ -20,7 +18,8 @@ _network = Network(WEIGHTS)
 class Correction:
     """What the network makes of a photo."""
 
-    mapping: TableMap
+    lut: Lut
+    """For sRGB."""
     sound: float
     """The probability that nothing is wrong with it."""
 
@@ -36,4 +35,4 @@ def predict_correction(samples: Samples, palette: Floats) -> Correction:
         quantiles=channel_quantiles(samples.colors.T, samples.weights),
         queries=nodes.reshape(-1, 3),
     )
-    return Correction(TableMap(Lut(restored.reshape(nodes.shape)), SRGB), float(sound))
+    return Correction(Lut(restored.reshape(nodes.shape)), float(sound))

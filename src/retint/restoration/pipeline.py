@@ -11,11 +11,12 @@ from retint.color.difference import delta_e
 from retint.color.lut import Lut, identity_table
 from retint.color.space import SRGB
 from retint.colormap.levels import Levels
-from retint.core.arrays import Floats
+from retint.core.arrays import Array, Floats
 from retint.core.blas import serial_blas
 from retint.io.picture import Picture
+from retint.restoration.grain import without_speckle
 from retint.restoration.network import TABLE_SIZE, predict_correction
-from retint.restoration.photograph import Photograph, crop_photograph
+from retint.restoration.photograph import crop_photograph
 from retint.restoration.sampling import Samples, sample_pixels
 from retint.vision.monochrome import is_monochrome
 from retint.vision.prior import PriorPrediction, predict_prior
@@ -50,18 +51,16 @@ def estimate_restoration(pictures: Sequence[Picture]) -> Restoration:
     if all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs):
         return _neutral_levels(colors)
     priors = [predict_prior(each.grey(), tokens=_TOKENS, stride=STRIDE) for each in photographs]
-    samples = _pooled_samples(photographs, priors)
-    correction = predict_correction(samples, priors[0].palette)
-    change = _mean_change(correction.mapping, colors)
+    photos = [(SRGB.lab_to_rgb(each.points), each.telling_pixels()) for each in photographs]
+    correction = predict_correction(_pooled_samples(photos, priors), priors[0].palette)
+    mapping = TableMap(without_speckle(correction.lut, photos), SRGB)
+    change = _mean_change(mapping, colors)
     is_sound = (1 - correction.sound) * change < _LEAST_CHANGE
-    return Restoration("color", correction.mapping, change, is_sound)
+    return Restoration("color", mapping, change, is_sound)
 
 
-def _pooled_samples(photographs: Sequence[Photograph], priors: Sequence[PriorPrediction]) -> Samples:
-    found = (
-        sample_pixels(SRGB.lab_to_rgb(photograph.points), prior, photograph.telling_pixels(), _SAMPLES)
-        for photograph, prior in zip(photographs, priors, strict=True)
-    )
+def _pooled_samples(photos: Sequence[tuple[Floats, Array]], priors: Sequence[PriorPrediction]) -> Samples:
+    found = (sample_pixels(rgb, prior, telling, _SAMPLES) for (rgb, telling), prior in zip(photos, priors, strict=True))
     return Samples(*map(np.concatenate, zip(*found, strict=True)))
 
 
