@@ -190,11 +190,11 @@ def _encoded(linear: Floats) -> Floats:
 
 
 FAMILIES: dict[Fault, float] = {
-    no_fault: 0.14,
-    dye_fading: 0.3,
-    shifted_curves: 0.13,
-    lost_contrast: 0.04,
-    colored_light: 0.2,
+    no_fault: 0.13,
+    dye_fading: 0.35,
+    shifted_curves: 0.11,
+    lost_contrast: 0.03,
+    colored_light: 0.19,
     wrong_white_balance: 0.17,
     toned_print: 0.02,
 }

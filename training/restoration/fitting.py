@@ -19,18 +19,18 @@ from training.restoration.network import RestorationNetwork, to_lab
 from training.restoration.samples import SURPRISAL_SCALE
 
 f32 = np.float32
-_BATCH, _BATCHES_PER_STEP = 48, 3
+_BATCH, _BATCHES_PER_STEP = 40, 4
 """A batch fits the processor's cache."""
-_PIXELS, _QUERIES = 176, 48
+_PIXELS, _QUERIES = 320, 48
 """Of each photo, the network sees this many pixels, and the loss is taken on this many others."""
 _RATE = 2e-3
 _STAGE_WEIGHTS = 0.15, 0.25, 1.0
 _DIAGNOSIS_WEIGHT = 1.5
-_SOUND_WEIGHT = 0.3
+_SOUND_WEIGHT = 0.1
 """Of the map's error on a sound photo. The diagnosis leaves those alone, so the map need not hedge much for them."""
 _SOUND_ERROR = 1.5
 """A fault of a smaller mean colour difference counts as none."""
-_EXPOSED_SHARE, _WHITE_QUANTILE, _DIMMEST_WHITE, _LIGHTER = 0.7, 0.96, 0.75, 0.95
+_EXPOSED_SHARE, _WHITE_QUANTILE, _DIMMEST_WHITE, _LIGHTER = 0.25, 0.96, 0.75, 0.95
 _INTRUDED_SHARE, _DULLED_SHARE, _MOST_GRAIN = 0.35, 0.3, 0.018
 """Web photos nearly all reach black and white. Real scans do so less reliably, and the network must not count on it."""
 _CHECKPOINT_STEPS = 2000
@@ -103,7 +103,7 @@ def draw_examples(
 def _varied(rgb: Floats, rng: Generator) -> Floats:
     """Slightly other originals, so that the network cannot learn each photo's colours by heart.
 
-    Web photos tend to be dark, and a restored print should not be. So most are exposed up to white, and some beyond.
+    Web photos tend to be dark, and a restored print should not be. So all are lightened, and some exposed to white.
     """
     gamma, saturation, exposure = np.exp(rng.normal(0, 0.05, (3, len(rgb), 1, 1))).astype(f32)
     grey = rgb.mean(1, keepdims=True)

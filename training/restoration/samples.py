@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from retint.core.arrays import Array
+from retint.color.space import SRGB
+from retint.core.arrays import Array, Floats
 from retint.restoration.pipeline import STRIDE
 from retint.restoration.sampling import QUANTILES, channel_quantiles, sample_pixels
+from retint.vision.components import squared_distances
 from training.extraction import View, crop_of, prior_of_view
 
 SURPRISAL_SCALE = 20
@@ -16,6 +18,10 @@ SURPRISAL_SCALE = 20
 _PIXELS = 512
 _GRADED_BLACK, _GRADED_WHITE = 48, 195
 """Of 255. A channel that stays above the first, or below the second, shows fading, a grade or a wrong white balance."""
+_WELL_EXPOSED, _LEVELLED_SHARE, _LIKELIER = 215, 0.25, 0.06
+"""Sunsets and flowers lack white too. But one channel passes the first, and the second share of automatic levels
+lowers the mean log likelihood of their colours by the third. It raises that of a cast."""
+_KERNEL_WIDTH = 7.0
 
 
 def samples_of(view: View) -> dict[str, Array]:
@@ -43,5 +49,18 @@ def stack_samples(paths: Sequence[Path]) -> dict[str, Array]:
 
 def _is_ungraded(samples: dict[str, Array]) -> bool:
     quantiles = channel_quantiles(samples["colors"], samples["weights"])
-    black, white = (quantiles[:, QUANTILES.index(share)] for share in (0.01, 0.998))
-    return bool(black.max() < _GRADED_BLACK and white.min() > _GRADED_WHITE)
+    black, white = (quantiles[:, QUANTILES.index(share)].astype(np.float32) for share in (0.01, 0.998))
+    if black.max() >= _GRADED_BLACK:
+        return False
+    if white.min() > _GRADED_WHITE or white.max() <= _WELL_EXPOSED:
+        return bool(white.min() > _GRADED_WHITE)
+    colors = samples["colors"].T.astype(np.float32, order="C")
+    own, levelled = colors / 255, ((colors - black) / np.maximum(white - black, 1)).clip(0, 1)
+    levelled = own + _LEVELLED_SHARE * (levelled - own)
+    return _log_likelihood(own, samples) > _log_likelihood(levelled, samples) + _LIKELIER
+
+
+def _log_likelihood(rgb: Floats, samples: dict[str, Array]) -> float:
+    distances = squared_distances(SRGB.rgb_to_lab(rgb)[:, 1:], samples["palette"])
+    joint = np.exp(samples["surprisals"] / -SURPRISAL_SCALE - distances / (2 * _KERNEL_WIDTH**2))
+    return float(samples["weights"] @ np.log(joint.sum(1) + 1e-4))

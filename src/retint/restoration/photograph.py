@@ -19,6 +19,7 @@ _LEAST_SHARE = 0.01
 """With less of its frame visible, a picture is not judged."""
 _MARK_ZONE, _MARK_WINDOW, _MARK_CONTRAST = 0.22, 15, 20
 """A mark lies within the first share of an edge, and differs from the median a*b* of such a window by the third."""
+_FILL_LIGHTNESS, _FILL_SIDE = 0.5, 9
 _CLEARANCE = 3
 _BLOWN, _WHITE_PERCENTILE, _DIMMEST_WHITE = 94, 99, 75
 """From the first L* up, a pixel may be clipped. White is that percentile of the others, and at least the third."""
@@ -41,8 +42,8 @@ class Photograph:
         return stretched(np.minimum(lightness, np.float32(max(white, _DIMMEST_WHITE))))
 
     def telling_pixels(self) -> Array:
-        """`inside`, but for what did not fade with it and would pass for its extremes: a border's edge, and marks."""
-        core = shrunk((self.inside & ~_marks(self.lab)).astype(np.uint8), _CLEARANCE) > 0
+        """`inside`, but for what did not fade with it and would pass for its extremes: a border's edge, marks, fills."""
+        core = shrunk((self.inside & ~_marks(self.lab) & ~_black_fills(self.lab)).astype(np.uint8), _CLEARANCE) > 0
         return np.asarray(core if core.any() else self.inside)
 
 
@@ -62,6 +63,12 @@ def crop_photograph(picture: Picture) -> Photograph | None:
     if preview.alpha is not None:  # what is hidden must not be recognised
         lab = np.where(visible[..., None] > 0.5, lab, lab[inside].mean(0))
     return Photograph(np.ascontiguousarray(lab[bounds]), points[bounds], inside[bounds])
+
+
+def _black_fills(lab: Floats) -> Array:
+    """Areas of pure black without grain, such as a mask or the corners of a straightened scan."""
+    black = (lab[..., 0] < _FILL_LIGHTNESS).astype(np.uint8)
+    return np.asarray(cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((_FILL_SIDE,) * 2, np.uint8)) > 0)
 
 
 def _marks(lab: Floats) -> Array:
