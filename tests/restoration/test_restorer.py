@@ -90,6 +90,15 @@ def test_a_date_stamp_does_not_mislead():
     assert difference(retint.restore(stamped)[:-30], retint.restore(faded)[:-30]) < 1.5
 
 
+@pytest.mark.parametrize("fill", [0, 255])
+def test_the_corners_of_a_straightened_scan_do_not_mislead(fill):
+    faded = magenta(photo("peaks", 448))
+    height, width = faded.shape[:2]
+    corners = np.array([[(0, 0), (150, 0), (0, 40)], [(width, height), (width - 150, height), (width, height - 40)]])
+    cut = cv2.fillPoly(faded.copy(), corners, (fill,) * 3)
+    assert difference(retint.restore(cut)[40:-40], retint.restore(faded)[40:-40]) < 1.5
+
+
 def test_what_is_transparent_is_ignored():
     faded = np.dstack([magenta(PEAKS), np.full(PEAKS.shape[:2], 255, np.uint8)])
     faded[:, :60, 3] = 0

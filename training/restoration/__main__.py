@@ -20,7 +20,7 @@ use_one_core()
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
 parser.add_argument("--work", type=Path, required=True, help="each photo adds 70 kB to it, and as much to memory")
-parser.add_argument("--steps", type=int, default=24_000, help="of 144 examples each")
+parser.add_argument("--steps", type=int, default=24_000, help="of 160 examples each")
 parser.add_argument("--output", type=Path, default=WEIGHTS)
 arguments = parser.parse_args()
 

@@ -1,6 +1,7 @@
 """A small copy of the photograph in a scan, without its border, mount or transparent parts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from retint.io.picture import Picture
 from retint.vision.filters import resize, scaled_shape
 from retint.vision.mounts import bounds_of, find_photograph
 from retint.vision.planes import stretched
-from retint.vision.regions import shrunk
+from retint.vision.regions import parts_touching, shrunk
 
 _SHARP_SIDE, _SIDE = 768, 448
 _LEAST_SIDE = 32
@@ -19,7 +20,7 @@ _LEAST_SHARE = 0.01
 """With less of its frame visible, a picture is not judged."""
 _MARK_ZONE, _MARK_WINDOW, _MARK_CONTRAST = 0.22, 15, 20
 """A mark lies within the first share of an edge, and differs from the median a*b* of such a window by the third."""
-_FILL_LIGHTNESS, _FILL_SIDE = 0.5, 9
+_FILL_TOLERANCE, _FILL_RADIUS = 0.5, 4
 _CLEARANCE = 3
 _BLOWN, _WHITE_PERCENTILE, _DIMMEST_WHITE = 94, 99, 75
 """From the first L* up, a pixel may be clipped. White is that percentile of the others, and at least the third."""
@@ -35,15 +36,16 @@ class Photograph:
     """(height, width), true on the photograph."""
 
     def grey(self) -> Floats:
-        """For the prior. A blown sky stays white under a cast that dims all else, so it sets no white point."""
+        """For the prior. A blown sky and a black fill did not change with the rest, so they set no levels."""
         lightness = np.ascontiguousarray(self.lab[..., 0])
         unblown = lightness[shrunk((lightness < _BLOWN).astype(np.uint8), _CLEARANCE) > 0]
         white = np.percentile(unblown, _WHITE_PERCENTILE) if unblown.size else _BLOWN
-        return stretched(np.minimum(lightness, np.float32(max(white, _DIMMEST_WHITE))))
+        return stretched(lightness.clip(lightness[self.telling_pixels].min(), np.float32(max(white, _DIMMEST_WHITE))))
 
+    @cached_property
     def telling_pixels(self) -> Array:
-        """`inside`, but for what did not fade with it and would pass for its extremes: a border's edge, marks, fills."""
-        core = shrunk((self.inside & ~_marks(self.lab) & ~_black_fills(self.lab)).astype(np.uint8), _CLEARANCE) > 0
+        """`inside`, but for what did not fade with it and would pass for its extremes: edges, marks and fills."""
+        core = shrunk((self.inside & ~_marks(self.lab) & ~_fills(self.lab[..., 0])).astype(np.uint8), _CLEARANCE) > 0
         return np.asarray(core if core.any() else self.inside)
 
 
@@ -65,10 +67,14 @@ def crop_photograph(picture: Picture) -> Photograph | None:
     return Photograph(np.ascontiguousarray(lab[bounds]), points[bounds], inside[bounds])
 
 
-def _black_fills(lab: Floats) -> Array:
-    """Areas of pure black without grain, such as a mask or the corners of a straightened scan."""
-    black = (lab[..., 0] < _FILL_LIGHTNESS).astype(np.uint8)
-    return np.asarray(cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((_FILL_SIDE,) * 2, np.uint8)) > 0)
+def _fills(lightness: Floats) -> Array:
+    """Pure black or white that touches the edge, as in the corners of a straightened scan, and broad black masks."""
+    black, white = lightness < _FILL_TOLERANCE, lightness > 100 - _FILL_TOLERANCE
+    edge = shrunk(np.ones(black.shape, np.uint8), 1) == 0
+    broad = shrunk(black.astype(np.uint8), _FILL_RADIUS) > 0
+    fills = parts_touching(black, edge | broad) | parts_touching(white, edge)
+    # A sample's neighbour must not lie in one either.
+    return np.asarray(cv2.dilate(fills.astype(np.uint8), np.ones((2 * _CLEARANCE + 1,) * 2, np.uint8)) > 0)
 
 
 def _marks(lab: Floats) -> Array:

@@ -51,7 +51,7 @@ def estimate_restoration(pictures: Sequence[Picture]) -> Restoration:
     if all(is_monochrome(each.lab, each.inside.astype(np.float32)) for each in photographs):
         return _neutral_levels(colors)
     priors = [predict_prior(each.grey(), tokens=_TOKENS, stride=STRIDE) for each in photographs]
-    photos = [(SRGB.lab_to_rgb(each.points), each.telling_pixels()) for each in photographs]
+    photos = [(SRGB.lab_to_rgb(each.points), each.telling_pixels) for each in photographs]
     correction = predict_correction(_pooled_samples(photos, priors), priors[0].palette)
     mapping = TableMap(without_speckle(correction.lut, photos), SRGB)
     change = _mean_change(mapping, colors)
