@@ -13,7 +13,7 @@ from retint.restoration.sampling import QUANTILES
 
 _STAGES = 3
 _PIXEL_WIDTH, _HEADS, _WIDTH = 96, 6, 176
-_KERNEL_WIDTH = 7.0
+KERNEL_WIDTH = 7.0
 """In a*b* units: how near a palette colour must be to explain a pixel."""
 _PROBES = (
     (0, 0, 3), (0, 0, 8), (3, 10, 5), (-2, -8, 5), (14, 16, 7), (20, 32, 12),
@@ -118,7 +118,7 @@ def _summarize_prior(log_prior: Tensor, palette: Tensor) -> Tensor:
 def _describe_colors(colors: Tensor, expected: Tensor, log_prior: Tensor, palette: Tensor) -> Tensor:
     """Each colour, its likelihood under the prior, and the mean shift (Comaniciu and Meer, 2002) that raises that."""
     lab = to_lab(colors)
-    chroma, centers = lab[:, 1:] / _KERNEL_WIDTH, palette / _KERNEL_WIDTH
+    chroma, centers = lab[:, 1:] / KERNEL_WIDTH, palette / KERNEL_WIDTH
     # One product gives all squared distances between pixels and palette colours.
     left = torch.cat([chroma, -0.5 * (chroma**2).sum(1, keepdim=True), torch.ones_like(lab[:, :1])], 1)
     ones = torch.ones_like(centers[:, :1])

@@ -12,6 +12,7 @@ from retint.restoration.pipeline import STRIDE
 from retint.restoration.sampling import QUANTILES, channel_quantiles, sample_pixels
 from retint.vision.components import squared_distances
 from training.extraction import View, crop_of, prior_of_view
+from training.restoration.network import KERNEL_WIDTH
 
 SURPRISAL_SCALE = 20
 """Probabilities are stored as uint8 of -20 log p."""
@@ -21,7 +22,6 @@ _GRADED_BLACK, _GRADED_WHITE = 48, 195
 _WELL_EXPOSED, _LEVELLED_SHARE, _LIKELIER = 215, 0.25, 0.06
 """Sunsets and flowers lack white too. But one channel passes the first, and the second share of automatic levels
 lowers the mean log likelihood of their colours by the third. It raises that of a cast."""
-_KERNEL_WIDTH = 7.0
 
 
 def samples_of(view: View) -> dict[str, Array]:
@@ -62,5 +62,5 @@ def _is_ungraded(samples: dict[str, Array]) -> bool:
 
 def _log_likelihood(rgb: Floats, samples: dict[str, Array]) -> float:
     distances = squared_distances(SRGB.rgb_to_lab(rgb)[:, 1:], samples["palette"])
-    joint = np.exp(samples["surprisals"] / -SURPRISAL_SCALE - distances / (2 * _KERNEL_WIDTH**2))
+    joint = np.exp(samples["surprisals"] / -SURPRISAL_SCALE - distances / (2 * KERNEL_WIDTH**2))
     return float(samples["weights"] @ np.log(joint.sum(1) + 1e-4))

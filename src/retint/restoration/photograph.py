@@ -21,6 +21,7 @@ _LEAST_SHARE = 0.01
 _MARK_ZONE, _MARK_WINDOW, _MARK_CONTRAST = 0.22, 15, 20
 """A mark lies within the first share of an edge, and differs from the median a*b* of such a window by the third."""
 _FILL_TOLERANCE, _FILL_RADIUS = 0.5, 4
+"""A fill lies within this L* of black or white, and a broad one holds a square of this radius."""
 _CLEARANCE = 3
 _BLOWN, _WHITE_PERCENTILE, _DIMMEST_WHITE = 94, 99, 75
 """From the first L* up, a pixel may be clipped. White is that percentile of the others, and at least the third."""
